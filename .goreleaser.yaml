@@ -18,8 +18,8 @@ archives:
       - CHANGELOG*
       - docs
       - examples
-      - {src: internal/demo/polls.LICENSE, dst: licenses, strip_parent: true}
-      - {src: internal/chart/assets/third_party/uplot/LICENSE, dst: licenses/uplot.LICENSE}
+      - {src: cmd/ogd/internal/demo/polls.LICENSE, dst: licenses, strip_parent: true}
+      - {src: cmd/ogd/internal/chart/assets/third_party/uplot/LICENSE, dst: licenses/uplot.LICENSE}
 
 checksum:
   name_template: checksums.txt

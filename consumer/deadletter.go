@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 )
 

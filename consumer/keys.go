@@ -3,7 +3,7 @@ package consumer
 import (
 	"context"
 
-	"github.com/ogd/ogd/engine"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 )
 

@@ -7,8 +7,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"
 )

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/internal/build"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/store"
 )

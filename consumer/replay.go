@@ -3,9 +3,9 @@ package consumer
 import (
 	"context"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/internal/build"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ogd/ogd/engine"
+	"github.com/ogd/ogd/internal/engine"
 )
 
 // A key is saved whole, and Redis serves nobody else during a save. So many

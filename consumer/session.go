@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/store"
 )

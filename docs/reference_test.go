@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ogd/ogd/engine"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/config"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/testenv"
 	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule"

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/ogd/ogd/internal/feed"
 	"github.com/ogd/ogd/internal/kafkaio"
 )
 
@@ -54,8 +53,8 @@ func (t *trial) readTrace() (trace, error) {
 	return result, err
 }
 
-func (t *trial) readAll(topic string, handle feed.Handler) error {
-	follower, err := feed.NewFollower(t.ctx, t.kafka, topic, feed.Span{SkipNew: true})
+func (t *trial) readAll(topic string, handle kafkaio.Handler) error {
+	follower, err := kafkaio.NewFollower(t.ctx, t.kafka, topic, kafkaio.Span{SkipNew: true})
 	if err != nil {
 		return err
 	}

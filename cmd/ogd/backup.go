@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/state"
+	"github.com/ogd/ogd/cmd/ogd/internal/state"
 )
 
 func exportState(cmd *cobra.Command, tool *state.Tool, file string) error {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ogd/ogd/cmd/ogd/internal/check"
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
 	"github.com/ogd/ogd/consumer"
-	"github.com/ogd/ogd/internal/check"
-	"github.com/ogd/ogd/internal/service"
 )
 
 func checkCommand() *cobra.Command {

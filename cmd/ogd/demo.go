@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/demo"
+	"github.com/ogd/ogd/cmd/ogd/internal/demo"
 )
 
 func demoCommand() *cobra.Command {

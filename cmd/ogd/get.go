@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/check"
-	"github.com/ogd/ogd/internal/query"
+	"github.com/ogd/ogd/cmd/ogd/internal/check"
+	"github.com/ogd/ogd/cmd/ogd/internal/query"
 )
 
 const getTimeout = 10 * time.Second

@@ -10,8 +10,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
 	"github.com/ogd/ogd/internal/config"
-	"github.com/ogd/ogd/internal/service"
 	"github.com/ogd/ogd/internal/testenv"
 )
 

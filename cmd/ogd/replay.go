@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/ogd/ogd/internal/replay"
+	"github.com/ogd/ogd/cmd/ogd/internal/replay"
 	"github.com/ogd/ogd/learner"
 )
 

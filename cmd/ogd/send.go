@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/check"
-	"github.com/ogd/ogd/internal/eventfile"
-	"github.com/ogd/ogd/internal/feed"
-	"github.com/ogd/ogd/internal/replay"
+	"github.com/ogd/ogd/cmd/ogd/internal/check"
+	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
+	"github.com/ogd/ogd/cmd/ogd/internal/feed"
+	"github.com/ogd/ogd/cmd/ogd/internal/replay"
 )
 
 type sendFlags struct {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
 	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/internal/embedded"
-	"github.com/ogd/ogd/internal/service"
 )
 
 func serveCommand() *cobra.Command {

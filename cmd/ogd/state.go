@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/check"
-	"github.com/ogd/ogd/internal/state"
+	"github.com/ogd/ogd/cmd/ogd/internal/check"
+	"github.com/ogd/ogd/cmd/ogd/internal/state"
 )
 
 func stateCommand() *cobra.Command {

@@ -3,9 +3,9 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
 	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/config"
-	"github.com/ogd/ogd/internal/service"
 )
 
 // target is the stream that a command works on. Its clients connect when first

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/eventfile"
+	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/loss"
 )

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ogd/ogd/internal/check"
-	"github.com/ogd/ogd/internal/feed"
+	"github.com/ogd/ogd/cmd/ogd/internal/check"
+	"github.com/ogd/ogd/cmd/ogd/internal/feed"
 )
 
 func watchCommand() *cobra.Command {

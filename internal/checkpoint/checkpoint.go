@@ -10,7 +10,7 @@ import (
 	"hash/crc32"
 	"time"
 
-	"github.com/ogd/ogd/engine"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/store"
 )
 

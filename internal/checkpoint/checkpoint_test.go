@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ogd/ogd/engine"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ogd/ogd/engine"
+	"github.com/ogd/ogd/internal/engine"
 )
 
 // Listed is the length of a summary's lists.

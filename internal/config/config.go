@@ -17,7 +17,6 @@ import (
 	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/spelling"
-	"github.com/ogd/ogd/internal/web"
 	"github.com/ogd/ogd/learner/field"
 	"github.com/ogd/ogd/store"
 )
@@ -29,7 +28,7 @@ const maxFileBytes = 16 << 20
 type Config struct {
 	Kafka   kafkaio.Config       `yaml:"kafka"`
 	Redis   store.Config         `yaml:"redis"`
-	HTTP    web.Config           `yaml:"http"`
+	HTTP    HTTP                 `yaml:"http"`
 	Cache   consumer.CacheConfig `yaml:"cache"`
 	Streams []consumer.Stream    `yaml:"streams"`
 }

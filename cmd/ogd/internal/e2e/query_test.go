@@ -1,0 +1,66 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/ogd/ogd/cmd/ogd/internal/query"
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
+)
+
+func (w *world) reader() *query.Reader {
+	cfg := w.config()
+	clients, err := service.Connect(cfg, nil)
+	w.must(err)
+	w.t.Cleanup(clients.Close)
+	return query.New(clients.Store, clients.Kafka, cfg.Streams)
+}
+
+func TestPagesListEveryKeyOnce(t *testing.T) {
+	const keys = 900
+	w := newWorld(t, 3)
+	for i := range int32(keys) {
+		if i == keys/3 {
+			w.run()
+			w.ogd(0, "state", "rehome")
+		}
+		w.steps(i%3, fmt.Sprint("key-", i), 1)
+	}
+	w.run()
+	reader := w.reader()
+	for search, want := range map[string]int{"": keys, "-12": 11, "*": 0} {
+		seen := map[string]bool{}
+		for page := (query.Page{Search: search, Limit: 7}); ; {
+			statuses, next, err := reader.Keys(t.Context(), w.name, page)
+			w.must(err)
+			for _, s := range statuses {
+				if seen[s.Key] || !strings.Contains(s.Key, search) || len(statuses) > page.Limit {
+					t.Fatalf("searching for %q gives %s among %d", search, s.Key, len(statuses))
+				}
+				seen[s.Key] = true
+			}
+			if page.Cursor = next; next == "" {
+				break
+			}
+		}
+		if len(seen) != want {
+			t.Errorf("searching for %q gives %d keys, want %d", search, len(seen), want)
+		}
+	}
+}
+
+func TestTheKeysWithMostRegretStayCurrent(t *testing.T) {
+	w := newWorld(t, 2)
+	for i := range int32(30) {
+		w.send(record(i%2, fmt.Sprint("key-", i), fmt.Sprintf(`{"gradient":[%d,0,0]}`, i)))
+	}
+	w.run()
+	w.send(record(1, "key-29", `{"op":"delete"}`), record(0, "key-28", `{"op":"reset"}`))
+	w.run()
+	streams, err := w.reader().Streams(t.Context())
+	w.must(err)
+	if top := streams[0].MostRegret; streams[0].Keys != 29 || top[0].Key != "key-27" || top[0].Regret != 27 || top[1].Key != "key-26" {
+		t.Errorf("%d keys, with %+v", streams[0].Keys, top)
+	}
+}

@@ -1,0 +1,167 @@
+// Package query reads streams and keys from their checkpoints, so that any
+// instance, or none, can answer for any key, about a second late.
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ogd/ogd/consumer"
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/store"
+)
+
+// Faults in a request.
+var (
+	ErrNoStream = errors.New("no such stream")
+	ErrNoKey    = errors.New("no such key")
+	ErrCursor   = errors.New("the cursor is not one that a page returned")
+)
+
+// ErrUnreadable means that Redis answered, but with a checkpoint or a key that
+// cannot be read. Unlike an outage, it does not pass by itself.
+var ErrUnreadable = errors.New("what Redis holds cannot be read")
+
+func unreadable(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w; the manual's page on guarantees gives the cure", ErrUnreadable, err)
+}
+
+// errRebuilding keeps a key that is on its way back from passing for one that never was.
+var errRebuilding = errors.New("a checkpoint of this stream was lost, and has not been rebuilt yet")
+
+// Reader answers questions about some streams. It is safe for concurrent use.
+type Reader struct {
+	store   *store.Store
+	kafka   *kafkaio.Client
+	streams []consumer.Stream
+}
+
+// New returns a Reader. With a nil Kafka client, lag is as of the last checkpoint.
+func New(stored *store.Store, kafka *kafkaio.Client, streams []consumer.Stream) *Reader {
+	return &Reader{store: stored, kafka: kafka, streams: streams}
+}
+
+// view is one request's sight of a stream.
+type view struct {
+	consumer.Stream
+	stored store.Stream
+}
+
+func (r *Reader) view(name string) (view, error) {
+	for _, s := range r.streams {
+		if s.Name == name {
+			return view{s, r.store.Stream(name)}, nil
+		}
+	}
+	return view{}, fmt.Errorf("%w: %q", ErrNoStream, name)
+}
+
+// partitions counts those that have ever been claimed or that the first
+// checkpoint knows of.
+func (v view) partitions(ctx context.Context) (int, error) {
+	for index := 0; ; index++ {
+		head, err := v.stored.Partition(index).Head(ctx)
+		if err != nil || head.Token == "" {
+			return index, err
+		}
+		if c, _ := checkpoint.Read(head); c != nil {
+			return max(c.Partitions, index+1), nil
+		}
+	}
+}
+
+// inspector reads stored states.
+type inspector func(key string, state []byte) (engine.Status, error)
+
+// inspector returns the reader of a partition's states. It is nil while the
+// partition has none to show: a rebuild's are unchecked until it is over.
+func (v view) inspector(ctx context.Context, partition int) (inspector, error) {
+	head, err := v.stored.Partition(partition).Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := checkpoint.Read(head)
+	if c == nil || c.Rebuilding {
+		return nil, unreadable(err)
+	}
+	return newInspector(c.Epochs(), c.Offset)
+}
+
+// unsettledInspector reads states that carry their own model.
+func (v view) unsettledInspector() (inspector, error) {
+	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0)
+}
+
+func newInspector(history []engine.Epoch, offset int64) (inspector, error) {
+	e, err := engine.New(history)
+	if err != nil {
+		return nil, err
+	}
+	return func(key string, state []byte) (engine.Status, error) { return e.Inspect(key, state, offset) }, nil
+}
+
+// Key returns a key's status.
+func (r *Reader) Key(ctx context.Context, stream, key string) (engine.Status, error) {
+	v, err := r.view(stream)
+	if err != nil {
+		return engine.Status{}, err
+	}
+	state, inspect, err := v.find(ctx, key)
+	if err != nil {
+		return engine.Status{}, err
+	}
+	if state == nil || inspect == nil {
+		return engine.Status{}, cmp.Or(v.checkWhole(ctx), fmt.Errorf("%w: stream %s has no key %q", ErrNoKey, stream, key))
+	}
+	status, err := inspect(key, state)
+	return status, unreadable(err)
+}
+
+func (v view) checkWhole(ctx context.Context) error {
+	partitions, err := v.partitions(ctx)
+	for index := 0; err == nil && index < partitions; index++ {
+		var head store.Head
+		head, err = v.stored.Partition(index).Head(ctx)
+		if c, _ := checkpoint.Read(head); c != nil && c.Rebuilding || c == nil && head.Stopped != "" {
+			return errRebuilding
+		}
+	}
+	return err
+}
+
+func (v view) find(ctx context.Context, key string) ([]byte, inspector, error) {
+	homes, err := v.stored.Homes(ctx, []string{key})
+	if err != nil {
+		return nil, nil, err
+	}
+	first, end := homes[0], homes[0]+1
+	if first == store.NoHome {
+		// Redis can evict the homes and keep the partitions.
+		if end, err = v.partitions(ctx); err != nil {
+			return nil, nil, err
+		}
+	}
+	for index := max(first, 0); index < end; index++ {
+		state, err := v.stored.Partition(index).Get(ctx, key)
+		if err != nil {
+			return nil, nil, err
+		}
+		if state != nil {
+			inspect, err := v.inspector(ctx, index)
+			return state, inspect, err
+		}
+	}
+	states, err := v.stored.Unsettled().Load(ctx, []string{key})
+	if err != nil {
+		return nil, nil, err
+	}
+	inspect, err := v.unsettledInspector()
+	return states[0], inspect, err
+}

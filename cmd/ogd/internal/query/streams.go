@@ -1,0 +1,129 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+)
+
+// StreamStatus is a stream as of its checkpoints. Counts run from its beginning.
+type StreamStatus struct {
+	Name       string       `json:"name"`
+	Input      string       `json:"input"`
+	Output     string       `json:"output"`
+	DeadLetter string       `json:"dead_letter"`
+	Format     event.Format `json:"format"`
+
+	Keys    int64 `json:"keys"`
+	Events  int64 `json:"events"`
+	Repeats int64 `json:"repeats"`
+	Lag     int64 `json:"lag"`
+	// LossSum is the sum of Losses losses, from the events that tell theirs.
+	Losses  int64   `json:"losses"`
+	LossSum float64 `json:"loss_total"`
+	// Rejected counts by reason, and Recent holds the last few, newest first.
+	Rejected   map[string]int64  `json:"rejected"`
+	Recent     []Rejection       `json:"recent"`
+	MostRegret []engine.Regret   `json:"most_regret"`
+	Partitions []PartitionStatus `json:"partitions"`
+}
+
+// Rejection is an event that went to the dead letters.
+type Rejection = checkpoint.Rejection
+
+// PartitionStatus is a partition as of its checkpoint.
+type PartitionStatus struct {
+	Index   int       `json:"index"`
+	Offset  int64     `json:"offset"`
+	Lag     int64     `json:"lag"`
+	SavedAt time.Time `json:"saved_at,omitzero"`
+	// Stopped gives the cause and the cure, if the partition has stopped.
+	Stopped string `json:"stopped,omitempty"`
+}
+
+const (
+	// freshFor is how long a checkpoint's own reading of the lag stands. An older
+	// one belongs to a partition that is idle or stuck, and only Kafka knows which.
+	freshFor = 2500 * time.Millisecond
+	// kafkaPatience keeps an answer quick while Kafka is away.
+	kafkaPatience = time.Second
+)
+
+// Streams returns the status of each stream.
+func (r *Reader) Streams(ctx context.Context) ([]StreamStatus, error) {
+	statuses, errs := make([]StreamStatus, len(r.streams)), make([]error, len(r.streams))
+	var reading sync.WaitGroup
+	for i, s := range r.streams {
+		reading.Go(func() { statuses[i], errs[i] = r.stream(ctx, view{s, r.store.Stream(s.Name)}) })
+	}
+	reading.Wait()
+	return statuses, errors.Join(errs...)
+}
+
+func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
+	s := StreamStatus{
+		Name: v.Name, Input: v.Input, Output: v.Output, DeadLetter: v.DeadLetter, Format: v.Format,
+		Rejected: map[string]int64{}, Recent: []Rejection{}, Partitions: []PartitionStatus{},
+	}
+	partitions, err := v.partitions(ctx)
+	if err != nil {
+		return s, err
+	}
+	if s.Keys, _, err = v.stored.Unsettled().Count(ctx); err != nil {
+		return s, err
+	}
+	all := checkpoint.Summary{MostRegret: []engine.Regret{}}
+	for index := range partitions {
+		head, err := v.stored.Partition(index).Head(ctx)
+		if err != nil {
+			return s, err
+		}
+		p := PartitionStatus{Index: index, Stopped: head.Stopped}
+		if c, _ := checkpoint.Read(head); c != nil {
+			p.Offset, p.Lag, p.SavedAt = c.Offset, max(0, c.Summary.InputEnd-c.Offset), c.Summary.SavedAt
+			s.add(&c.Summary, &all)
+		}
+		s.Keys += head.Keys
+		s.Partitions = append(s.Partitions, p)
+	}
+	s.Losses, s.LossSum, s.MostRegret = all.Losses, all.LossTotal, all.MostRegret
+	slices.SortFunc(s.Recent, func(a, b Rejection) int { return b.At.Compare(a.At) })
+	s.Recent = s.Recent[:min(len(s.Recent), checkpoint.Listed)]
+	r.refreshLag(ctx, &s)
+	return s, nil
+}
+
+// add adds a partition's summary, leaving to all what a Summary knows how to merge.
+func (s *StreamStatus) add(summary, all *checkpoint.Summary) {
+	s.Events += summary.Events
+	s.Repeats += summary.Repeats
+	s.Recent = append(s.Recent, summary.Recent...)
+	for reason, count := range summary.Rejected {
+		s.Rejected[reason] += count
+	}
+	all.AddLoss(summary.Losses, summary.LossTotal)
+	for _, regret := range summary.MostRegret {
+		all.Rank(regret)
+	}
+}
+
+func (r *Reader) refreshLag(ctx context.Context, s *StreamStatus) {
+	ctx, cancel := context.WithTimeout(ctx, kafkaPatience)
+	defer cancel()
+	for i := range s.Partitions {
+		p := &s.Partitions[i]
+		if r.kafka != nil && time.Since(p.SavedAt) > freshFor {
+			if _, end, err := r.kafka.Offsets(ctx, kafkaio.Partition{Topic: s.Input, Index: p.Index}); err == nil {
+				p.Lag = max(0, end-p.Offset)
+			}
+		}
+		s.Lag += p.Lag
+	}
+}

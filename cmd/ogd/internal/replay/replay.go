@@ -1,0 +1,147 @@
+// Package replay runs the service's engine over a file, and tells how well
+// its keys learnt.
+package replay
+
+import (
+	"bufio"
+	"context"
+	"io"
+
+	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/learner"
+)
+
+const outputBufferBytes = 256 << 10
+
+// Options describe a run.
+type Options struct {
+	Model learner.Spec
+	Table eventfile.Options
+	// Outputs takes one line of JSON for each accepted row. If it is nil, none is built.
+	Outputs io.Writer
+	// Reject is told of each rejected row.
+	Reject func(line int, cause string)
+	// Score keeps what [Run.WriteTable] needs, and Trace what [Run.WriteReport] does.
+	Score, Trace bool
+}
+
+// Run is one pass over one input.
+type Run struct {
+	// Events counts the accepted rows, Rejected the refused ones, and Repeats
+	// those dropped for their id.
+	Events, Rejected, Repeats int64
+
+	opts    Options
+	name    string
+	engine  *engine.Engine
+	started bool // a row has reached the engine
+	outputs *bufio.Writer
+	scores  *scores
+}
+
+// New prepares a run over the input of that name.
+func New(name string, opts Options) (*Run, error) {
+	r := &Run{opts: opts, name: name}
+	if opts.Outputs != nil {
+		r.outputs = bufio.NewWriterSize(opts.Outputs, outputBufferBytes)
+	}
+	if err := r.use(opts.Model); err != nil {
+		return nil, err
+	}
+	if opts.Score || opts.Trace {
+		r.scores = newScores(opts.Model.Loss, opts.Trace)
+	}
+	return r, nil
+}
+
+func (r *Run) use(model learner.Spec) error {
+	e, err := engine.New([]engine.Epoch{{Config: engine.Config{Format: event.JSON, Model: model, DefaultKey: event.DefaultKey}}})
+	if err == nil {
+		e.Quiet = r.outputs == nil
+		r.engine = e
+	}
+	return err
+}
+
+// Read applies every row of in. Outputs are flushed before more input is
+// awaited. After an error, the run holds the result of the rows before it.
+func (r *Run) Read(ctx context.Context, in io.Reader) error {
+	table := r.opts.Table
+	table.Decode = true
+	for rows, err := range eventfile.Read(ctx, in, r.name, table) {
+		if err != nil {
+			return err
+		}
+		for i := range rows {
+			r.apply(&rows[i])
+		}
+		r.engine.Saved() // only then does it let go of deleted keys
+		if r.outputs != nil {
+			if err := r.outputs.Flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *Run) apply(row *eventfile.Row) {
+	if row.Err != nil {
+		r.reject(row.Line, row.Err.Error())
+		return
+	}
+	if !r.started {
+		r.started = true
+		r.adoptColumns(row.Columns)
+	}
+	var result *engine.Result
+	if offset := r.Events + r.Rejected + r.Repeats; row.Event != nil {
+		result = r.engine.ApplyEvent("", row.Event, offset)
+	} else {
+		result = r.engine.Apply(&engine.Record{Key: row.Key, Value: row.Value, Offset: offset})
+	}
+	switch result.Kind {
+	case engine.Rejected:
+		r.reject(row.Line, result.Cause)
+	case engine.Repeat:
+		r.Repeats++
+	default:
+		r.Events++
+		r.write(result)
+		if r.scores != nil {
+			r.scores.add(result, r.engine)
+		}
+	}
+}
+
+// adoptColumns makes a table's header the coordinates of a model that has a
+// set. Such a key cannot grow, so an empty cell in its first row would
+// otherwise shut that column out for good.
+func (r *Run) adoptColumns(columns []string) {
+	model := r.opts.Model
+	if dimension, _ := model.Shape(); dimension > 0 || model.Set == nil || model.Sparse || len(columns) == 0 {
+		return
+	}
+	model.Coordinates = columns
+	_ = r.use(model) // if the set does not suit the columns, each row is rejected with the cause
+}
+
+func (r *Run) reject(line int, cause string) {
+	r.Rejected++
+	r.opts.Reject(line, cause)
+}
+
+// write leaves errors to the next flush, which a bufio.Writer keeps them for.
+func (r *Run) write(result *engine.Result) {
+	if r.outputs == nil {
+		return
+	}
+	line := result.Value
+	if result.Kind == engine.Tombstone {
+		line = event.AppendTombstone(nil, result.Output.Key, result.Output.Offset)
+	}
+	_, _ = r.outputs.Write(line)
+	_ = r.outputs.WriteByte('\n')
+}

@@ -1,0 +1,153 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/ogd/ogd/consumer"
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/store"
+)
+
+// Import reads a backup into the stopped stream. It checks the whole file
+// before it writes anything.
+//
+// On the input that the backup came from, it restores the checkpoints, and
+// the service replays what has happened since. On another it adds the
+// keys, in place of any of the same name.
+func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
+	if err := t.findTopics(ctx); err != nil {
+		return err
+	}
+	saved, keys, err := t.checkBackup(backup)
+	if err != nil {
+		return err
+	}
+	if _, err := backup.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	all, err := t.holdAll(ctx)
+	if err != nil {
+		return err
+	}
+	load, outcome := t.transplant, "Each will settle where it next appears."
+	if saved[0].Input == consumer.Identity(t.topics.Input) {
+		load, outcome = t.restore, "The service will replay the events since the export."
+		if all, err = t.prepareRestore(ctx, all, saved); err != nil {
+			return err
+		}
+	} else if err := t.unsettleAll(ctx, all, "import"); err != nil {
+		return err
+	}
+	if err := load(ctx, backup, all); err != nil {
+		return err
+	}
+	if err := finishAll(ctx, all); err != nil {
+		return err
+	}
+	t.say("Imported into stream %s. Keys: %d. %s", t.Stream.Name, keys, outcome)
+	return nil
+}
+
+// engines gives each section of a backup the engine that reads its states.
+type engines struct {
+	unsettled *checkpoint.Checkpoint
+	state     *checkpoint.Checkpoint
+	engine    *engine.Engine
+}
+
+// makePortable rewrites the states of a section so that they carry their model.
+func (e *engines) makePortable(s section, entries []store.Entry) (err error) {
+	if s.state == nil {
+		s.state = e.unsettled
+	}
+	if s.state != e.state {
+		e.state = s.state
+		if e.engine, err = engine.New(s.state.Epochs()); err != nil {
+			return err
+		}
+	}
+	return makePortable(e.engine, entries, s.state.Offset)
+}
+
+// checkBackup returns the checkpoints of a sound backup, and its number of keys.
+func (t *Tool) checkBackup(backup io.Reader) (saved []*checkpoint.Checkpoint, keys int, err error) {
+	readers := engines{unsettled: t.newCheckpoint(0)}
+	err = readBackup(backup, func(s section, entries []store.Entry) error {
+		if s.state != nil && (len(saved) == 0 || s.state != saved[len(saved)-1]) {
+			if saved = append(saved, s.state); s.index != len(saved)-1 {
+				return fmt.Errorf("the backup lacks partition %d", len(saved)-1)
+			}
+			if err := consumer.Follows(t.Stream.Model, s.state.Models[len(s.state.Models)-1].Model); err != nil {
+				return err
+			}
+		}
+		keys += len(entries)
+		return readers.makePortable(s, entries)
+	})
+	if err == nil && (len(saved) == 0 || len(saved) != saved[0].Partitions) {
+		err = fmt.Errorf("the backup lacks partition %d", len(saved))
+	}
+	return saved, keys, err
+}
+
+// prepareRestore replaces the checkpoints with the backup's, as yet with no
+// keys, and returns the partitions that the backup covers.
+func (t *Tool) prepareRestore(ctx context.Context, all []*held, saved []*checkpoint.Checkpoint) ([]*held, error) {
+	for _, h := range all {
+		start, _, err := t.bounds(ctx, t.topics.Input, h.index)
+		if err != nil {
+			return nil, err
+		}
+		if h.state == nil || h.state.Unfinished != "" {
+			continue
+		}
+		if h.index >= len(saved) || saved[h.index].Offset < min(start, h.state.Offset) {
+			return nil, fmt.Errorf("partition %d has a later checkpoint than the backup, which the input could not give back; "+
+				"to discard it, delete %s in Redis first", h.index, h.stored.Name())
+		}
+	}
+	all = all[:len(saved)]
+	for i, h := range all {
+		h.state = saved[i]
+		h.state.Stream = t.Stream.Name
+		for i, topic := range t.topics.Written() {
+			if identity := consumer.Identity(topic); h.state.Outputs[i].Topic != identity {
+				h.state.Outputs[i], h.state.Origins[i], h.state.First = checkpoint.Output{Topic: identity}, 0, checkpoint.Edited
+			}
+		}
+		if err := h.claim.Clear(ctx); err != nil {
+			return nil, h.describe(err)
+		}
+		if err := h.begin(ctx, "import"); err != nil {
+			return nil, err
+		}
+	}
+	unsettled := t.Stored.Unsettled()
+	return all, errors.Join(unsettled.Clear(ctx), unsettled.Open(ctx), t.Stored.ForgetHomes(ctx))
+}
+
+func (t *Tool) restore(ctx context.Context, backup io.Reader, all []*held) error {
+	return readBackup(backup, func(s section, entries []store.Entry) error {
+		if s.state == nil {
+			return t.Stored.Unsettled().Add(ctx, entries)
+		}
+		if _, err := t.Stored.Settle(ctx, store.Keys(entries), s.index, len(all)); err != nil {
+			return err
+		}
+		return all[s.index].put(ctx, entries)
+	})
+}
+
+func (t *Tool) transplant(ctx context.Context, backup io.Reader, _ []*held) error {
+	readers := engines{unsettled: t.newCheckpoint(0)}
+	return readBackup(backup, func(s section, entries []store.Entry) error {
+		if err := readers.makePortable(s, entries); err != nil {
+			return err
+		}
+		return t.Stored.Unsettled().Add(ctx, entries)
+	})
+}

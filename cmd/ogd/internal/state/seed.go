@@ -1,0 +1,117 @@
+package state
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/ogd/ogd/consumer"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/store"
+)
+
+// seeder gives keys a state that goes on from a published point.
+type seeder struct {
+	*held
+	stream store.Stream
+	engine *engine.Engine
+	// offset picks the model that the states are made for.
+	offset int64
+	// failure is the last reason why a point could not be read.
+	failure error
+}
+
+// seedKeys seeds the corrupt keys and, unless a replay will bring them up to
+// date, those with points past the checkpoint.
+func (t *Tool) seedKeys(ctx context.Context, h *held, points answered, replayable bool) error {
+	e, err := engine.New(h.state.Epochs())
+	if err != nil {
+		return h.describe(err)
+	}
+	s := &seeder{held: h, stream: t.Stored, engine: e, offset: math.MaxInt64}
+	from, to := points.from, points.end
+	if replayable {
+		s.offset, to = h.state.Offset, points.from
+	}
+	corrupt, err := s.findCorrupt(ctx)
+	if err != nil {
+		return err
+	}
+	if len(corrupt) > 0 {
+		from = 0
+		t.say("  Corrupt keys: %d, such as %q.", len(corrupt), slices.Min(slices.Collect(maps.Keys(corrupt))))
+	}
+	found := false
+	err = consumer.Scan(ctx, t.Kafka, kafkaio.Partition{Topic: t.Stream.Output, Index: h.index}, from, to, func(records []kafkaio.Record) error {
+		latest := map[string][]byte{}
+		for _, r := range records {
+			_, broken := corrupt[string(r.Key)]
+			if _, ours := consumer.NumberHeader(r.Headers(), consumer.HeaderOffset); ours && (broken || r.Offset >= points.from) {
+				if latest[string(r.Key)], found = r.Value, true; broken {
+					corrupt[string(r.Key)] = false
+				}
+			}
+		}
+		return s.seed(ctx, latest)
+	})
+	if err != nil {
+		return err
+	}
+	if found {
+		t.say("  Keys whose state was lost go on from their last published point and round. Their step size, regret and recent ids start again.")
+	}
+	if s.failure != nil {
+		t.say("  Some keys could not be seeded, and start from the beginning: %v.", s.failure)
+	}
+	if !found && h.state.Rebuilding {
+		t.say("  No points are left in topic %s, so every key starts from the beginning.", t.Stream.Output)
+	}
+	var unseeded []store.Entry
+	for key, left := range corrupt {
+		if left {
+			unseeded = append(unseeded, store.Entry{Key: key})
+		}
+	}
+	if len(unseeded) > 0 {
+		t.say("  Corrupt keys with no published point, which start from the beginning: %d.", len(unseeded))
+	}
+	return s.put(ctx, unseeded)
+}
+
+// findCorrupt returns the keys that cannot be read, each marked as not yet seeded.
+func (s *seeder) findCorrupt(ctx context.Context) (map[string]bool, error) {
+	corrupt := map[string]bool{}
+	return corrupt, store.EachPage(ctx, s.stored.Scan, func(entries []store.Entry) error {
+		for _, entry := range entries {
+			if _, err := s.engine.Portable(entry.Key, entry.State, s.offset); err != nil {
+				corrupt[entry.Key] = true
+			}
+		}
+		return nil
+	})
+}
+
+// seed stores a state for each output. A tombstone deletes its key.
+func (s *seeder) seed(ctx context.Context, outputs map[string][]byte) error {
+	keys := slices.Collect(maps.Keys(outputs))
+	homes, err := s.stream.Settle(ctx, keys, s.index, s.state.Partitions)
+	if err != nil {
+		return err
+	}
+	var entries []store.Entry
+	for i, key := range keys {
+		if homes[i] != s.index {
+			continue
+		}
+		entry := store.Entry{Key: key}
+		if output := outputs[key]; output != nil {
+			if entry.State, err = s.engine.Seed(key, output, s.offset); err != nil {
+				entry.State, s.failure = nil, err
+			}
+		}
+		entries = append(entries, entry)
+	}
+	return s.put(ctx, entries)
+}

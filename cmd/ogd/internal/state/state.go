@@ -1,0 +1,201 @@
+// Package state does the work of `ogd state`: it backs up, restores, moves and
+// repairs the keys of a stream.
+//
+// A command that writes claims each partition as an owner would, so it and the
+// service fence each other. It marks the checkpoint unfinished while it works:
+// cut short, it leaves the partition stopped, and can be run again.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/ogd/ogd/consumer"
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/store"
+)
+
+// pageKeys is about how many keys are handled at once.
+const pageKeys = 512
+
+// Tool works on one stream.
+type Tool struct {
+	Stream consumer.Stream
+	Stored store.Stream
+	Kafka  *kafkaio.Client
+	// KafkaConfig is the validated config that Kafka was made from.
+	KafkaConfig kafkaio.Config
+	// Report gets sentences on what was done.
+	Report io.Writer
+
+	topics consumer.Topics
+}
+
+func (t *Tool) say(format string, args ...any) { fmt.Fprintf(t.Report, format+"\n", args...) }
+
+// ask repeats a call to Kafka through a passing failure.
+func ask(ctx context.Context, call func() error) error {
+	return kafkaio.Retry(ctx, 10*time.Second, call)
+}
+
+func (t *Tool) findTopics(ctx context.Context) error {
+	return ask(ctx, func() (err error) {
+		t.topics, err = consumer.EnsureTopics(ctx, t.Kafka, t.Stream)
+		return err
+	})
+}
+
+// bounds returns the first offset and the end of a topic's partition, which
+// are 0 for one that the topic lacks.
+func (t *Tool) bounds(ctx context.Context, topic kafkaio.Topic, index int) (start, end int64, err error) {
+	if index >= topic.Partitions {
+		return 0, 0, nil
+	}
+	err = ask(ctx, func() (err error) {
+		start, end, err = t.Kafka.Offsets(ctx, kafkaio.Partition{Topic: topic.Name, Index: index})
+		return err
+	})
+	return start, end, err
+}
+
+// held is a partition under the tool's claim.
+type held struct {
+	index  int
+	stored store.Partition
+	claim  *store.Claim
+	// state is nil if the partition has no checkpoint that can be relied on.
+	state *checkpoint.Checkpoint
+	// committed is the group's offset, or 0 if it is not from this stream and input.
+	committed int64
+	// edits is the count that the service knew last.
+	edits int
+}
+
+func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
+	h := &held{index: index, stored: t.Stored.Partition(index)}
+	claim, head, err := h.stored.Claim(ctx, t.KafkaConfig.Group)
+	if err != nil {
+		return nil, h.describe(err)
+	}
+	if h.state, err = checkpoint.Read(head); errors.Is(err, checkpoint.ErrNewer) {
+		return nil, h.describe(err)
+	}
+	if h.claim = claim; h.state != nil && h.state.Rebuilding {
+		h.state = nil
+	}
+	if h.state != nil {
+		h.edits = h.state.Edits
+	}
+	if index >= t.topics.Input.Partitions {
+		return h, nil
+	}
+	return h, ask(ctx, func() error {
+		offset, metadata, err := t.Kafka.Committed(ctx, kafkaio.Partition{Topic: t.Stream.Input, Index: index})
+		if a := checkpoint.ParseAnchor(metadata); a.Of(t.Stream.Name, consumer.Identity(t.topics.Input)) {
+			h.committed, h.edits = offset, max(h.edits, a.Edits)
+		}
+		return err
+	})
+}
+
+func (h *held) describe(err error) error {
+	if errors.Is(err, store.ErrClaimLost) {
+		err = fmt.Errorf("an instance took the partition meanwhile; run the command again: %w", err)
+	}
+	if err != nil {
+		err = fmt.Errorf("partition %d: %w", h.index, err)
+	}
+	return err
+}
+
+// begin marks the checkpoint as under work by a command.
+func (h *held) begin(ctx context.Context, command string) error {
+	h.state.Unfinished = command
+	return h.write(ctx, true, nil)
+}
+
+// put stores keys. An entry with a nil state deletes its key.
+func (h *held) put(ctx context.Context, entries []store.Entry) error {
+	return h.write(ctx, false, entries)
+}
+
+// finish hands the partition back to the service.
+func (h *held) finish(ctx context.Context) error {
+	h.state.Unfinished, h.state.Edits = "", h.edits+1
+	if err := h.write(ctx, true, nil); err != nil {
+		return err
+	}
+	return h.describe(h.claim.Stop(ctx, ""))
+}
+
+func (h *held) write(ctx context.Context, withModels bool, entries []store.Entry) error {
+	change, err := h.state.Change(withModels)
+	if err != nil {
+		return err
+	}
+	change.States = store.States(entries)
+	return h.describe(h.claim.Save(ctx, change))
+}
+
+// newCheckpoint returns that of a partition which begins at an input offset.
+func (t *Tool) newCheckpoint(offset int64) *checkpoint.Checkpoint {
+	c := consumer.NewCheckpoint(t.Stream, t.topics, offset)
+	c.Models = []checkpoint.Model{{Epoch: engine.Epoch{Config: consumer.EngineConfig(t.Stream, t.topics)}}}
+	return c
+}
+
+// holdAll claims every partition, once no instance is working on any.
+func (t *Tool) holdAll(ctx context.Context) ([]*held, error) {
+	if err := t.awaitStop(ctx); err != nil {
+		return nil, err
+	}
+	all := make([]*held, t.topics.Input.Partitions)
+	for index := range all {
+		var err error
+		if all[index], err = t.hold(ctx, index); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// awaitStop waits for as long as the group remembers an instance that was killed.
+func (t *Tool) awaitStop(ctx context.Context) error {
+	deadline := time.Now().Add(t.KafkaConfig.SessionTimeout + time.Second)
+	for {
+		running, err := t.running(ctx)
+		if err != nil || !running {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("stream %s is running: stop the instances of group %s first", t.Stream.Name, t.KafkaConfig.Group)
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+// running reports whether the group has members and a partition has not stopped.
+func (t *Tool) running(ctx context.Context) (bool, error) {
+	if members, err := countMembers(ctx, t.Kafka); err != nil || members == 0 {
+		return false, err
+	}
+	for index := range t.topics.Input.Partitions {
+		if head, err := t.Stored.Partition(index).Head(ctx); err != nil || head.Stopped == "" {
+			return true, err
+		}
+	}
+	return false, nil
+}
+
+func countMembers(ctx context.Context, kafka *kafkaio.Client) (members int, err error) {
+	err = ask(ctx, func() (err error) {
+		members, err = kafka.Members(ctx)
+		return err
+	})
+	return members, err
+}
