@@ -1,12 +1,7 @@
 package event
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"reflect"
-	"strings"
 	"unsafe"
 
 	"github.com/ogd/ogd/learner"
@@ -105,31 +100,6 @@ func (e *Event) setLoss(f field, x float64) error {
 	}
 	e.Loss, e.HasLoss = x, true
 	return nil
-}
-
-// setSpec takes the set or the rule of a configure event, which is JSON in
-// both formats. As in a config file, an unknown field is an error.
-func (e *Event) setSpec(f field, object []byte) error {
-	var spec any = &e.Set
-	if f == fieldRule {
-		spec = &e.Rule
-	}
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(spec)
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		place := strings.TrimSuffix(f.String()+"."+wrong.Field, ".")
-		return refuse(learner.CodeModel, "%s must be %s (found: %.40s)", place, jsonKinds[wrong.Type.Kind()], wrong.Value)
-	}
-	if err != nil {
-		return refuse(learner.CodeModel, "cannot read the %s: %.200s", f, strings.TrimPrefix(err.Error(), "json: "))
-	}
-	return nil
-}
-
-// jsonKinds names what specs are made of, in a producer's words.
-var jsonKinds = map[reflect.Kind]string{
-	reflect.Float64: "a finite number", reflect.String: "a string", reflect.Slice: "an array", reflect.Struct: "an object",
 }
 
 // emptied returns buffer as a vector that is given and has no values yet.

@@ -51,9 +51,9 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 	if e.fields()&fieldFeatures != 0 {
 		b = append(appendVector(append(b, `"features":`...), &e.Features, e.Categories), ',')
 	}
-	b = appendOptional(b, `"label":`, e.Label, e.HasLabel)
-	b = appendOptional(b, `"weight":`, e.Weight, e.HasWeight)
-	b = appendOptional(b, `"loss":`, e.Loss, e.HasLoss)
+	b = appendOptional(b, `"label":`, e.Label, e.GivesLabel())
+	b = appendOptional(b, `"weight":`, e.Weight, e.GivesWeight())
+	b = appendOptional(b, `"loss":`, e.Loss, e.GivesLoss())
 	b = appendOptional(b, `"round":`, float64(e.Round), e.Round != 0)
 	if given(&e.Played) {
 		b = append(appendVector(append(b, `"point":`...), &e.Played, nil), ',')
@@ -88,7 +88,7 @@ func appendVector(b []byte, v *learner.Vector, categories []learner.Category) []
 }
 
 func appendOptional(b []byte, member string, x float64, present bool) []byte {
-	if !present {
+	if !present && x == 0 {
 		return b
 	}
 	return append(decimal.Append(append(b, member...), x), ',')

@@ -13,6 +13,9 @@ const (
 	MaxEventBytes = 64 << 20
 	MaxKeyBytes   = 4096
 	MaxIDBytes    = 1024
+	// MaxSpecValues limits the values of a set or a rule, in all its vectors and
+	// matrices together.
+	MaxSpecValues = 4 * learner.MaxDimension
 	// MaxDepth limits the nesting of JSON values, in ignored fields too.
 	MaxDepth = 256
 )

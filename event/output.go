@@ -12,7 +12,8 @@ type Output struct {
 	Point  learner.Vector
 	Sparse bool
 	// Prediction and Loss are those of the point held before the event.
-	Intercept, Prediction, Loss          float64
+	Intercept, Prediction, Loss float64
+	// These tell a value of 0 from one that was left out.
 	HasIntercept, HasPrediction, HasLoss bool
 	// ID and Offset are the event's.
 	ID     ID

@@ -22,6 +22,9 @@ func (e *Event) decodeProtobuf(value []byte) error {
 		return refuse(CodeMalformed, "invalid protobuf: it starts with a zero byte, as a schema registry's header does; send the bare message")
 	}
 	keyed := e.Key != ""
+	// Where a field comes twice, protobuf has the last value win.
+	var lossField field
+	var setText, ruleText []byte
 	w := wire{rest: value}
 	for w.next() {
 		switch w.tag {
@@ -52,17 +55,25 @@ func (e *Event) decodeProtobuf(value []byte) error {
 			e.Label, e.HasLabel = w.float(), true
 		case eventWeight:
 			e.Weight, e.HasWeight = w.float(), true
-		case eventLoss:
-			w.fail(e.setLoss(fieldLoss, w.float()))
-		case eventReward:
-			w.fail(e.setLoss(fieldReward, w.float()))
+		case eventLoss, eventReward:
+			f := fieldLoss
+			if w.tag == eventReward {
+				f = fieldReward
+			}
+			e.HasLoss = e.HasLoss && f != lossField
+			w.fail(e.setLoss(f, w.float()))
+			lossField = f
 		case eventRound:
 			e.Round = int64(w.number)
 		case eventSet:
-			w.fail(e.setProtobufSpec(fieldSet, w.bytes))
+			setText = w.bytes
 		case eventRule:
-			w.fail(e.setProtobufSpec(fieldRule, w.bytes))
+			ruleText = w.bytes
 		}
+	}
+	if w.err == nil && (setText != nil || ruleText != nil) {
+		w.fail(e.setProtobufSpec(fieldSet, setText))
+		w.fail(e.setProtobufSpec(fieldRule, ruleText))
 	}
 	if w.err != nil {
 		return w.err

@@ -54,7 +54,7 @@ func appendProtobufVector(b []byte, v *learner.Vector) []byte {
 }
 
 func appendDouble(b []byte, tag uint64, x float64, present bool) []byte {
-	if !present {
+	if !present && x == 0 {
 		return b
 	}
 	return binary.LittleEndian.AppendUint64(append(b, byte(tag)), math.Float64bits(x))
@@ -74,7 +74,7 @@ func appendProtobufEvent(b []byte, e *Event, set, rule []byte) ([]byte, error) {
 	m := eventpb.Event{
 		Key: e.Key, Op: eventpb.Event_Op(e.Op), Round: e.Round, Set: text(set), Rule: text(rule),
 		Gradient: protobufVector(&e.Gradient), Features: protobufVector(&e.Features), Point: protobufVector(&e.Played),
-		Label: optional(&e.Label, e.HasLabel), Weight: optional(&e.Weight, e.HasWeight), Loss: optional(&e.Loss, e.HasLoss),
+		Label: optional(&e.Label, e.GivesLabel()), Weight: optional(&e.Weight, e.GivesWeight()), Loss: optional(&e.Loss, e.GivesLoss()),
 	}
 	if number, ok := e.ID.int64(); ok {
 		m.Identity = &eventpb.Event_IdNumber{IdNumber: number}

@@ -113,3 +113,29 @@ func FuzzProtobuf(f *testing.F) {
 		}
 	})
 }
+
+func TestTheLastOfARepeatedProtobufFieldWins(t *testing.T) {
+	var e Event
+	twice := append(marshal(t, &eventpb.Event{Loss: new(1.0)}), marshal(t, &eventpb.Event{Loss: new(2.0)})...)
+	if err := e.Decode(Protobuf, nil, twice); err != nil || e.Loss != 2 {
+		t.Errorf("got the loss %v, and %v", e.Loss, err)
+	}
+	first := marshal(t, &eventpb.Event{Op: eventpb.Event_OP_CONFIGURE, Set: `{"type":"ball","radius":1}`})
+	twice = append(first, marshal(t, &eventpb.Event{Set: `{"type":"box"}`})...)
+	if err := e.Decode(Protobuf, nil, twice); err != nil || e.Set.Type != "box" || e.Set.Radius != 0 {
+		t.Errorf("got the set %+v, and %v", e.Set, err)
+	}
+}
+
+func TestAWeightIsWrittenWithoutItsFlag(t *testing.T) {
+	for _, format := range []Format{JSON, Protobuf} {
+		var e Event
+		value, err := format.AppendEvent(nil, &Event{Feedback: learner.Feedback{Label: 2, Weight: 3}})
+		if err == nil {
+			err = e.Decode(format, nil, value)
+		}
+		if err != nil || e.Label != 2 || e.Weight != 3 {
+			t.Errorf("%s: got %+v, and %v", format, e.Feedback, err)
+		}
+	}
+}

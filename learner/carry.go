@@ -28,21 +28,17 @@ func (p *plan) sameRule(next *plan) bool {
 }
 
 // carry gives the key new numbers for a plan, with the point of the old ones, and
-// their rule's state if keepRule. It shows them in w.state.
+// their rule's state if keepRule. It points w.state at them.
 func (l *Learner) carry(p *plan, keepRule bool, w *Scratch) *rule.State {
-	old, from := *l, *l.open(w)
-	l.allocate(p, old.Names())
-	if p.sparse {
-		copy(l.words.used, old.words.used)
-		l.words.hand = old.words.hand
-	}
-	to := l.open(w)
+	old, from := *l, *l.view(w)
+	l.reallocate(p)
+	to := l.view(w)
 	source := make([]int, len(to.Point))
 	for i := range source {
 		if source[i] = old.plan.position(p, i, len(from.Point)); source[i] >= 0 {
 			to.Point[i] = from.Point[source[i]]
 		} else {
-			to.Point[i] = p.newcomer(p.start, i)
+			to.Point[i] = p.startOfNew(p.start, i)
 		}
 	}
 	if !keepRule {

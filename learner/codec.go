@@ -1,238 +1,204 @@
 package learner
 
 import (
-	"encoding/binary"
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/ogd/ogd/learner/internal/vec"
+	"github.com/ogd/ogd/learner/rule"
 )
 
-// A stored learner is these fields in order. Counts are unsigned varints, and
-// numbers are little-endian float64s. The rule's layout is not stored, so a
-// release that changes one must raise the version and convert.
+// A stored learner is these fields in order. codec_fields.go has their encoding.
 //
-//	version, flags               a byte each
-//	seed, round, steps           counts
-//	own set and rule             if flagOwn: a count of bytes, and JSON
-//	shape                        if flagShape: the dimension, a count of names, and each as a count and bytes
-//	ledger                       a count of rounds, and two numbers
-//	numbers                      as many as the plan says
-//	tally                        if flagTally
-//	vocabulary                   if sparse: its names, hand and rounds of last use, then point, sums and rows
-const codecVersion = 1
-
-const (
-	flagOwn = 1 << iota
-	flagShape
-	flagTally
-	flagUnknownRegret
-	flagsEnd
-)
+//	version               a byte
+//	seed, round, steps    counts
+//	rule                  a text: the rule in force, even if a default chose it
+//	layout                a count: the version of that rule's numbers
+//	own set and rule      a text of JSON; empty if the key has none
+//	shape                 the count 0 for the model's; else 1, the dimension and any names
+//	regret's sums         a count of rounds, and two numbers
+//	numbers               as many as the shape and the layout need
+//	sections              each a tag and its fields, and then tagEnd; see codec_sections.go
+const codecVersion = 2
 
 // maxRound keeps a round exact as a float64, and far from overflow.
 const maxRound = 1 << 53
 
+var (
+	// ErrNewer means that a later release stored the learner.
+	ErrNewer   = errors.New("the learner was stored by a later release of ogd")
+	errCorrupt = errors.New("the stored learner is corrupt, or belongs to another model")
+)
+
 // AppendBinary appends the learner's state to b, for [Model.Restore]. It never fails.
 func (l *Learner) AppendBinary(b []byte) ([]byte, error) {
 	p := l.plan
-	flags := flagIf(p.ownJSON != "", flagOwn) | flagIf(p != p.model.first, flagShape) |
-		flagIf(l.tally != nil, flagTally) | flagIf(l.ledger.unknown, flagUnknownRegret)
-	b = append(b, codecVersion, flags)
-	b = appendCounts(b, int64(l.seed), l.round, l.steps)
-	if flags&flagOwn != 0 {
-		b = appendText(b, p.ownJSON)
+	b = appendCounts(append(b, codecVersion), int64(l.seed), l.round, l.steps)
+	b = appendCounts(appendText(b, p.ruleText), int64(p.layoutVersion))
+	if b = appendText(b, p.ownJSON); p == p.model.first {
+		b = appendCounts(b, 0)
+	} else {
+		b = appendNames(appendCounts(b, 1, int64(p.n)), p.names)
 	}
-	if flags&flagShape != 0 {
-		b = appendNames(appendCounts(b, int64(p.n)), p.names)
-	}
-	b = appendCounts(b, l.ledger.rounds)
-	b = appendNumbers(b, l.ledger.paid, l.ledger.slack)
+	b = appendNumbers(appendCounts(b, l.regret.rounds), l.regret.paid, l.regret.slack)
 	b = appendNumbers(b, l.numbers...)
-	if l.tally != nil {
-		b = appendNumbers(b, l.tally[:]...)
+	for tag := tagEnd + 1; tag < tagCount; tag++ {
+		if s := &sections[tag]; s.has(l) {
+			b = s.append(append(b, byte(tag)), l)
+		}
 	}
-	if v := l.words; v != nil {
-		b = appendCounts(appendCounts(appendNames(b, v.names), int64(v.hand)), v.used...)
-		b = appendNumbers(appendNumbers(appendNumbers(b, v.point...), v.sum...), v.rows...)
-	}
-	return b, nil
+	return append(b, tagEnd), nil
 }
 
-func flagIf(set bool, flag byte) byte {
-	if set {
-		return flag
+// ruleText returns a rule as it is stored: its type, or JSON if it has settings.
+func ruleText(r *rule.Spec) string {
+	if *r == (rule.Spec{Type: r.Type}) {
+		return r.Type
 	}
-	return 0
+	return canonical(r)
 }
 
-func appendCounts(b []byte, counts ...int64) []byte {
-	for _, c := range counts {
-		b = binary.AppendUvarint(b, uint64(c))
+func parseRuleText(text []byte) (*rule.Spec, error) {
+	r := &rule.Spec{Type: string(text)}
+	if bytes.HasPrefix(text, []byte("{")) {
+		if err := json.Unmarshal(text, r); err != nil {
+			return nil, err
+		}
 	}
-	return b
-}
-
-func appendText(b []byte, text string) []byte {
-	return append(appendCounts(b, int64(len(text))), text...)
-}
-
-func appendNames(b []byte, names []string) []byte {
-	b = appendCounts(b, int64(len(names)))
-	for _, name := range names {
-		b = appendText(b, name)
+	if !slices.Contains(rule.Types(), r.Type) {
+		return nil, fmt.Errorf("%w: it has the rule %.40q", ErrNewer, r.Type)
 	}
-	return b
+	return r, nil
 }
 
-func appendNumbers(b []byte, numbers ...float64) []byte {
-	at := len(b)
-	b = slices.Grow(b, 8*len(numbers))[:at+8*len(numbers)]
-	for i, v := range numbers {
-		binary.LittleEndian.PutUint64(b[at+8*i:], math.Float64bits(v))
+// header is the fields that decide a stored learner's plan.
+type header struct {
+	seed         uint32
+	round, steps int64
+	rule         []byte // nil in format 1
+	layout       int
+	own          []byte
+	hasShape     bool
+	shape        shape
+}
+
+func (h *header) readCounts(d *decoder) {
+	h.seed, h.round, h.steps = uint32(d.count(math.MaxUint32)), d.count(2*maxRound), d.count(2*maxRound)
+}
+
+func readHeader(d *decoder) (h header) {
+	h.readCounts(d)
+	h.rule, h.layout, h.own = d.bytes(), int(d.count(math.MaxInt32)), d.bytes()
+	if h.hasShape = d.count(1) == 1; h.hasShape {
+		h.shape = d.shape()
 	}
-	return b
+	return h
 }
-
-var errCorrupt = errors.New("the stored learner is corrupt, or belongs to another model")
 
 // Restore returns the learner that wrote data as a key of a model with the same
 // spec as m. It goes on bit for bit as that one would have.
+//
+// It also reads what every earlier release stored. A key keeps the rule that an
+// earlier default gave it, until it is configured or moved. If that rule has since
+// changed its numbers, they are converted, and the point stays as it was.
 func (m *Model) Restore(data []byte) (*Learner, error) {
-	if len(data) > 0 && data[0] != codecVersion {
-		return nil, fmt.Errorf("the stored learner has format %d, and this release reads format %d", data[0], codecVersion)
-	}
-	if len(data) < 2 || data[1] >= flagsEnd {
+	var h header
+	var untagged []byte
+	d := &decoder{rest: data}
+	switch version := d.count(math.MaxInt8); version {
+	case 0:
 		return nil, errCorrupt
+	case 1:
+		h, untagged = m.readFormat1Header(d)
+	case codecVersion:
+		h = readHeader(d)
+	default:
+		return nil, fmt.Errorf("%w: it has format %d, and this release reads up to %d", ErrNewer, version, codecVersion)
 	}
-	flags, d := data[1], decoder{rest: data[2:]}
-	l := &Learner{seed: uint32(d.count(math.MaxUint32)), round: d.count(2 * maxRound), steps: d.count(2 * maxRound)}
-	p, err := m.restorePlan(flags, &d)
+	p, err := m.restorePlan(&h, d)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+		return nil, err
 	}
-	if !d.holds(p.width(p.n)) {
-		return nil, errCorrupt
+	stored, err := p.withLayout(h.layout)
+	if err != nil {
+		return nil, err
 	}
-	l.allocate(p, nil)
-	l.ledger = ledger{rounds: d.count(2 * maxRound), unknown: flags&flagUnknownRegret != 0}
-	var sums [2]float64
-	d.numbers(sums[:])
-	l.ledger.paid, l.ledger.slack = sums[0], sums[1]
-	d.numbers(l.numbers)
-	if flags&flagTally != 0 {
-		l.tally = new(tally)
-		d.numbers(l.tally[:])
+	l := &Learner{seed: h.seed, round: h.round, steps: h.steps}
+	if err := l.readBody(d, stored, untagged); err != nil {
+		return nil, err
 	}
-	if p.sparse {
-		l.words = d.vocabulary(p)
-	}
-	if d.failed || len(d.rest) > 0 || l.round < 1 {
-		return nil, errCorrupt
-	}
-	if p.predictor != nil {
+	if stored != p || p.predictor != nil {
 		w := scratches.Get().(*Scratch)
 		defer scratches.Put(w)
-		l.open(w)
+		if stored != p {
+			l.upgrade(p, w)
+		}
+		l.view(w)
 		l.noteIntercept(w)
 	}
 	return l, nil
 }
 
-func (m *Model) restorePlan(flags byte, d *decoder) (p *plan, err error) {
-	var own choices
-	if flags&flagOwn != 0 {
-		if own, err = parseChoices(d.text()); err != nil {
-			return nil, err
-		}
-	}
+// restorePlan returns the plan that the header describes, with the stored rule.
+func (m *Model) restorePlan(h *header, d *decoder) (p *plan, err error) {
 	s := m.first.shape
-	if flags&flagShape != 0 {
-		s = shape{int(d.count(MaxDimension)), d.names()}
+	if h.hasShape {
+		s = h.shape
 	}
-	if d.failed || !d.holds(s.n) || s.names != nil && len(s.names) != s.n || m.spec.Sparse && s.n > 0 {
-		return nil, errors.New("its coordinates do not fit")
+	if d.failed || h.round < 1 || !d.holds(s.n) || s.names != nil && len(s.names) != s.n || m.spec.Sparse && s.n > 0 {
+		return nil, errCorrupt
 	}
-	return m.planFor(s, own)
+	var own overrides
+	if len(h.own) > 0 {
+		own, err = parseOverrides(h.own)
+	}
+	if err == nil {
+		p, err = m.planFor(s, own)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errCorrupt, err)
+	}
+	text := h.rule
+	if text == nil {
+		text = []byte(p.format1RuleText())
+	}
+	if string(text) == p.ruleText {
+		return p, nil
+	}
+	if own.Default, err = parseRuleText(text); err != nil {
+		return nil, err
+	}
+	if p, err = m.planFor(s, own); err != nil || string(text) != p.ruleText {
+		return nil, fmt.Errorf("%w: it has the rule %.80q", errCorrupt, text)
+	}
+	return p, nil
 }
 
-// decoder reads fields until one fails, and zeros from then on. It believes no
-// count that the remaining bytes could not hold.
-type decoder struct {
-	rest   []byte
-	failed bool
-}
-
-func (d *decoder) fail() { d.rest, d.failed = nil, true }
-
-func (d *decoder) holds(numbers int) bool { return numbers <= len(d.rest)/8 }
-
-func (d *decoder) count(most int64) int64 {
-	v, size := binary.Uvarint(d.rest)
-	if size <= 0 || v > uint64(max(most, 0)) {
-		d.fail()
-		return 0
+// readBody reads all that follows the header. The sections of format 1 have no
+// tags, so the caller gives them; for format 2, untagged is nil.
+func (l *Learner) readBody(d *decoder, p *plan, untagged []byte) error {
+	if !d.holds(p.width(p.n) + p.layout.Head) {
+		return errCorrupt
 	}
-	d.rest = d.rest[size:]
-	return int64(v)
-}
-
-func (d *decoder) text() string {
-	size := int(d.count(int64(len(d.rest))))
-	if size > len(d.rest) {
-		d.fail()
-		return ""
+	l.allocate(p, nil)
+	l.vocabulary, l.regret.rounds = nil, d.count(2*maxRound)
+	var sums [2]float64
+	d.numbers(sums[:])
+	l.regret.paid, l.regret.slack = sums[0], sums[1]
+	d.numbers(l.numbers)
+	for _, tag := range untagged {
+		sections[tag].read(d, l)
 	}
-	text := string(d.rest[:size])
-	d.rest = d.rest[size:]
-	return text
-}
-
-func (d *decoder) names() []string {
-	// Each name has at least a number to go with it.
-	names := make([]string, d.count(int64(len(d.rest)/8)))
-	if len(names) == 0 {
-		return nil
-	}
-	for i := range names {
-		names[i] = d.text()
-	}
-	return names
-}
-
-func (d *decoder) numbers(dst []float64) {
-	if !d.holds(len(dst)) {
-		d.fail()
-		return
-	}
-	for i := range dst {
-		dst[i] = math.Float64frombits(binary.LittleEndian.Uint64(d.rest[8*i:]))
-	}
-	if d.rest = d.rest[8*len(dst):]; !vec.Finite(dst) {
-		d.fail()
-	}
-}
-
-func (d *decoder) vocabulary(p *plan) *vocabulary {
-	names := d.names()
-	if !d.holds(p.width(len(names))) {
-		d.fail()
-		return nil
-	}
-	v := newVocabulary(p, names)
-	v.hand = int(d.count(int64(len(names) - 1)))
-	for slot := range v.used {
-		v.used[slot] = d.count(2 * maxRound)
-	}
-	d.numbers(v.point)
-	d.numbers(v.sum)
-	d.numbers(v.rows)
-	for slot, name := range names {
-		if name == "" || v.index.slot(v.index.locate(name, hashOf(name), names)) != slot {
-			d.fail()
+	if untagged == nil {
+		if err := l.readSections(d); err != nil {
+			return err
 		}
 	}
-	return v
+	if d.failed || len(d.rest) > 0 || p.sparse != (l.vocabulary != nil) {
+		return errCorrupt
+	}
+	return nil
 }

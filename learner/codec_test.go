@@ -2,10 +2,12 @@ package learner_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"testing"
 
 	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/rule"
 )
 
 func TestRestoringAtAnyStepChangesNothing(t *testing.T) {
@@ -85,4 +87,40 @@ func FuzzRestore(f *testing.F) {
 		_, _ = k.Step(gradient(g...), &k.w)
 		k.restore()
 	})
+}
+
+func TestAKeyKeepsTheRuleThatAnEarlierDefaultGaveIt(t *testing.T) {
+	const spec = "dimension: 2, set: {type: ball, radius: 1}"
+	today := newModel(t, spec)
+	earlier, err := today.WithRule(learner.ResolvedRule{Spec: rule.Spec{Type: "constant", Rate: new(0.25)}, Layout: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	k := &key{Learner: earlier.New(), t: t, model: today}
+	for range 2 {
+		k.push(1, 0)
+		k.restore()
+	}
+	k.wantPoint(0, -0.5, 0)
+	if k.configure("type: ball, radius: 2"); k.status().Rule != today.Rule().Type {
+		t.Errorf("a configured key still has the rule %s", k.status().Rule)
+	}
+	if _, err := newModel(t, spec+", rule: {type: coin}").Restore(k.stored()); err == nil {
+		t.Error("a key was restored under a model that names another rule")
+	}
+}
+
+func TestRestoreTellsALaterReleaseFromDamage(t *testing.T) {
+	k := newKey(t, "dimension: 1, rule: {type: coin}")
+	stored := k.stored()
+	for what, data := range map[string][]byte{
+		"format":  append([]byte{stored[0] + 1}, stored[1:]...),
+		"section": append(bytes.Clone(stored[:len(stored)-1]), 100, 0),
+		"layout":  bytes.Replace(stored, []byte("coin\x01"), []byte("coin\x63"), 1),
+		"rule":    bytes.Replace(stored, []byte("coin"), []byte("next"), 1),
+	} {
+		if _, err := k.model.Restore(data); !errors.Is(err, learner.ErrNewer) {
+			t.Errorf("a new %s: got %v", what, err)
+		}
+	}
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/ogd/ogd/learner/internal/vec"
 )
 
-// readDense puts an event's vector in w.feedback and shows the key in w.state.
+// readDense puts an event's vector in w.feedback and points w.state at the key.
 // It gives the key new numbers if the vector brings new coordinates.
 func (l *Learner) readDense(v *Vector, form form, grow bool, w *Scratch) error {
 	if l.plan.n == 0 {
@@ -23,7 +23,7 @@ func (l *Learner) readDense(v *Vector, form form, grow bool, w *Scratch) error {
 	case formExample:
 		err = l.readFeatures(v, grow, w)
 	}
-	l.open(w)
+	l.view(w)
 	return err
 }
 
@@ -44,7 +44,11 @@ func (l *Learner) takeShape(v *Vector, form form, w *Scratch) error {
 
 // reshaped returns the plan for the same key with coordinates that an event brought.
 func (p *plan) reshaped(s shape) (*plan, error) {
-	next, err := p.model.planFor(s, p.own)
+	var next *plan
+	err := checkOwnSetSize(p.own.chosen().Set, s.n)
+	if err == nil {
+		next, err = p.model.planFor(s, p.own)
+	}
 	if err != nil {
 		return nil, refuse(CodeCoordinate, "the model cannot take the event's %d coordinates: %v", s.n, err)
 	}
@@ -58,7 +62,7 @@ func (l *Learner) readFeatures(v *Vector, grow bool, w *Scratch) error {
 	if err != nil {
 		return err
 	}
-	if room := p.model.vocabulary - p.n; grow && unknown > 0 && room > 0 {
+	if room := p.model.maxCoordinates - p.n; grow && unknown > 0 && room > 0 {
 		if err := l.grow(v.Names, room, w); err != nil {
 			return err
 		}
@@ -98,10 +102,10 @@ func (l *Learner) grow(names []string, room int, w *Scratch) error {
 	}
 	// In the whole space the key has lost nothing by a coordinate that it did not
 	// have, so its rule and its regret go straight on.
-	l.open(w)
-	ledger, sum := l.ledger, w.sum
+	l.view(w)
+	regret, sum := l.regret, w.sum
 	l.carry(p, true, w)
-	l.ledger = ledger
+	l.regret = regret
 	copy(w.sum, sum)
 	return nil
 }

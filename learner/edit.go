@@ -2,12 +2,10 @@ package learner
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/ogd/ogd/learner/internal/vec"
 	"github.com/ogd/ogd/learner/rule"
 	"github.com/ogd/ogd/learner/set"
 )
@@ -19,10 +17,10 @@ const (
 	MaxOwnMatrixCells     = 256 * 256 // rows times coordinates
 )
 
-// Reset starts the key again in the next round, from the projection of point if
-// one is given. The key keeps its own set and rule, and its counts of steps and loss.
-func (l *Learner) Reset(point Vector, w *Scratch) error {
-	return l.edit(w, func() error { return l.restart(point, 0, w) })
+// Reset proposes [Learner.Reset].
+func (p *Proposal) Reset(point Vector) error {
+	p.next.round++
+	return p.next.restart(point, 0, p.w)
 }
 
 // Seed makes a new key go on from a point that was published for a round, when
@@ -47,80 +45,62 @@ func (l *Learner) Seed(round int64, point Vector, intercept float64, w *Scratch)
 		}
 		next.plan = p
 	}
-	if err := next.restart(point, intercept, w); err != nil {
+	if err := next.restart(point, intercept, w.orNew()); err != nil {
 		return err
 	}
 	*l = next
 	return nil
 }
 
-// Configure gives the key its own set, rule or both, from the next round. Its
-// point is projected onto the new set, and it keeps its step size if the rule is
-// of the same type.
-func (l *Learner) Configure(s *set.Spec, r *rule.Spec, w *Scratch) error {
+// Configure proposes [Learner.Configure].
+func (p *Proposal) Configure(s *set.Spec, r *rule.Spec) error {
 	if s == nil && r == nil {
 		return refuse(CodeModel, "configure needs a set, a rule or both")
 	}
+	l := &p.next
 	own := l.plan.own.chosen()
-	p, err := l.plan.configured(choices{Set: cmp.Or(s, own.Set), Rule: cmp.Or(r, own.Rule)})
+	configured, err := l.plan.configured(overrides{Set: cmp.Or(s, own.Set), Rule: cmp.Or(r, own.Rule)})
 	if err != nil {
 		return refuse(CodeModel, "%v", err)
 	}
-	return l.edit(w, func() error {
-		l.change(p, w)
-		return nil
-	})
+	l.round++
+	if l.change(configured, p.w); !l.finite() {
+		return errOverflow()
+	}
+	return nil
 }
 
-func (p *plan) configured(wanted choices) (*plan, error) {
+func (p *plan) configured(wanted overrides) (*plan, error) {
+	s := p.shape
+	if s.n == 0 && !p.sparse {
+		s.n, s.names = wanted.Set.Shape()
+	}
+	// The size is checked first, because to validate a set is to build it.
+	if err := checkOwnSetSize(wanted.Set, s.n); err != nil {
+		return nil, err
+	}
 	if err := wanted.validate(); err != nil {
 		return nil, err
 	}
-	own, err := parseChoices(canonical(wanted))
+	own, err := parseOverrides([]byte(canonical(wanted)))
 	if err != nil {
 		return nil, err
-	}
-	s := p.shape
-	if s.n == 0 && !p.sparse {
-		s.n, s.names = own.Set.Shape()
-	}
-	if rows := matrixRows(own.Set); rows > 0 && (s.n > MaxOwnMatrixDimension || s.n*rows > MaxOwnMatrixCells) {
-		return nil, fmt.Errorf("the set has %d rows of %d coordinates, and a key's own set may have %d coordinates and %d cells; put a larger set in the model",
-			rows, s.n, MaxOwnMatrixDimension, MaxOwnMatrixCells)
 	}
 	return p.model.planFor(s, own)
 }
 
-// parseChoices reads choices back from JSON. A key uses only choices that came
-// this way, so it behaves the same before and after it is stored.
-func parseChoices(text string) (c choices, err error) {
-	if err := json.Unmarshal([]byte(text), &c); err != nil {
-		return c, err
+// checkOwnSetSize refuses a set that is too large to be the own set of a key with n
+// coordinates, or with as many as the set's longest vector.
+func checkOwnSetSize(s *set.Spec, n int) error {
+	n = max(n, s.LongestVector())
+	if n > MaxDimension {
+		return fmt.Errorf("the set has %d coordinates, above the limit of %d", n, MaxDimension)
 	}
-	return c, c.validate()
-}
-
-// edit runs a change that takes a round, and that writes only to new numbers.
-func (l *Learner) edit(w *Scratch, change func() error) error {
-	before := *l
-	l.round++
-	err := change()
-	if err == nil && !l.finite() {
-		err = errOverflow()
+	if rows := matrixRows(s); rows > 0 && (n > MaxOwnMatrixDimension || n*rows > MaxOwnMatrixCells) {
+		return fmt.Errorf("the set has %d rows of %d coordinates, and a key's own set may have %d coordinates and %d cells; put a larger set in the model",
+			rows, n, MaxOwnMatrixDimension, MaxOwnMatrixCells)
 	}
-	if err == nil {
-		w.result = Result{}
-		err = w.accept(l)
-	}
-	if err != nil {
-		*l = before
-	}
-	return err
-}
-
-func (l *Learner) finite() bool {
-	v := l.words
-	return vec.Finite(l.numbers) && l.ledger.finite() && (v == nil || vec.Finite(v.point) && vec.Finite(v.sum) && vec.Finite(v.rows))
+	return nil
 }
 
 // restart checks a point from an event, and begins from it.
@@ -131,8 +111,8 @@ func (l *Learner) restart(point Vector, intercept float64, w *Scratch) (err erro
 		return err
 	case !point.given():
 	case p.sparse:
-		if point.Names == nil || len(point.Names) > p.model.vocabulary {
-			return refuse(CodeDimension, "the point of a sparse key is given by name, with at most %d coordinates", p.model.vocabulary)
+		if point.Names == nil || len(point.Names) > p.model.maxCoordinates {
+			return refuse(CodeDimension, "the point of a sparse key is given by name, with at most %d coordinates", p.model.maxCoordinates)
 		}
 		if _, err := indexOf(point.Names); err != nil {
 			return refuse(CodeCoordinate, "point: %v", err)
@@ -155,7 +135,9 @@ func (l *Learner) restart(point Vector, intercept float64, w *Scratch) (err erro
 		}
 		point = Vector{Values: ordered}
 	}
-	l.begin(p, point, intercept, w)
+	if l.begin(p, point, intercept, w); !l.finite() {
+		return errOverflow()
+	}
 	return nil
 }
 
@@ -166,7 +148,7 @@ func (l *Learner) begin(p *plan, point Vector, intercept float64, w *Scratch) {
 	if p.rule == nil {
 		return
 	}
-	s := l.open(w)
+	s := l.view(w)
 	if point.given() {
 		copy(s.Point, point.Values)
 		p.project(s.Point, w)

@@ -33,11 +33,22 @@ type Feedback struct {
 	Weight float64 // multiplies the loss and its gradient
 	Loss   float64 // the loss suffered
 
+	// These tell a value of 0 from one that was left out. Any other value counts
+	// as given, with or without its flag.
 	HasLabel, HasWeight, HasLoss bool
 
 	// Round is the round that the feedback is about; 0 means the current one.
 	Round int64
 }
+
+// GivesLabel reports whether f has a label.
+func (f *Feedback) GivesLabel() bool { return f.HasLabel || f.Label != 0 }
+
+// GivesWeight reports whether f has a weight.
+func (f *Feedback) GivesWeight() bool { return f.HasWeight || f.Weight != 0 }
+
+// GivesLoss reports whether f has a loss.
+func (f *Feedback) GivesLoss() bool { return f.HasLoss || f.Loss != 0 }
 
 // Result is what a step or a prediction found.
 type Result struct {

@@ -9,8 +9,8 @@ import (
 	"github.com/ogd/ogd/learner/rule"
 )
 
-// takeGradient leaves in w.feedback the gradient at the played point, and enters
-// it in the ledger.
+// takeGradient leaves in w.feedback the gradient at the played point, and adds
+// it to the regret's sums.
 func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 	p, in := l.plan, &w.feedback
 	var played []float64
@@ -29,23 +29,23 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 		}
 		w.gradient = vec.Resize(w.gradient, len(in.Features))
 		in.Gradient = floats.ScaleTo(w.gradient, w.slope*in.Weight, in.Features)
-	} else if f.HasWeight {
+	} else if f.GivesWeight() {
 		floats.Scale(in.Weight, in.Gradient)
 	}
 	if measure(in); !(in.Square <= MaxMagnitude*MaxMagnitude) {
 		return cmp.Or(f.Gradient.check("gradient"), errOverflow())
 	}
 	if played != nil {
-		l.ledger.detour(p, played, w)
+		l.regret.chargePlayed(p, played, w)
 	} else if in.Delay > 0 || f.Played.given() {
-		l.ledger.unknown = true
+		l.regret.unknown = true
 	}
 	if p.centred {
 		centre(in.Gradient)
 		measure(in)
 	}
-	if p.guarantor != nil {
-		l.ledger.enter(p, w)
+	if p.bounder != nil {
+		l.regret.add(p, w)
 	}
 	return nil
 }

@@ -235,7 +235,7 @@ func pair(ruleSpec, setSpec, shape string) (pairing, bool) {
 	if setSpec != "" {
 		p.model += fmt.Sprintf(", set: {%s}", setSpec)
 	}
-	if p.rule.Diet() == rule.Examples {
+	if p.rule.Input() == rule.Examples {
 		p.model += ", loss: {type: squared}"
 	}
 	spec := parse[learner.Spec](p.model)
@@ -249,7 +249,7 @@ func pair(ruleSpec, setSpec, shape string) (pairing, bool) {
 
 // feedback turns a vector into what the pairing's rule learns from.
 func (p pairing) feedback(v []float64) *learner.Feedback {
-	switch p.rule.Diet() {
+	switch p.rule.Input() {
 	case rule.Examples:
 		return example(learner.Vector{Values: v}, v[0]-v[1]/2)
 	case rule.Losses:

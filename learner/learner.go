@@ -10,44 +10,41 @@ import (
 // Learner is one key of a [Model].
 type Learner struct {
 	plan *plan
-	// numbers holds the point, regret's sums, the rule's rows and its head, in
-	// that order. A sparse key has only the head here, and the rest in words.
-	numbers []float64
-	words   *vocabulary
-	tally   *tally // nil until there is something to count
-	ledger  ledger
-	round   int64
-	steps   int64
-	seed    uint32
+	// numbers holds the point, the regret's sum for each coordinate, the rule's rows
+	// and its head, in that order. A sparse key has only the head here, and the rest
+	// in its vocabulary.
+	numbers    []float64
+	vocabulary *vocabulary
+	totals     *totals // nil until there is something to count
+	regret     regretSums
+	round      int64
+	steps      int64
+	seed       uint32
 	// intercept is the rule's, kept here so that reading it needs no Scratch.
 	intercept float64
 }
 
 // Scratch is working space for any number of learners in one goroutine. The zero
 // value is ready; once it has grown, a step on a known key allocates nothing.
+// Every method also takes a nil Scratch, and then allocates its own.
 type Scratch struct {
-	// Accept, if set, has the last word on each Step, Predict, Reset and
-	// Configure. It may read the learner's Round, Names, Intercept and, unless
-	// it is sparse, Point, all as they will be. If it returns an error, the
-	// call changes nothing and returns that error. It must not keep the Result.
-	Accept func(*Learner, *Result) error
+	proposal Proposal
+	draft    []float64 // the proposal's copy of the key's numbers
 
 	rule         rule.Scratch
 	state        rule.State
-	sum          []float64 // regret's sums for the coordinates in state
+	sum          []float64 // the regret's sums for the coordinates in state
 	feedback     rule.Feedback
 	score, slope float64 // an example's argument of the loss, and the loss's slope there
-	result       Result
-	undo         []float64
 	reader
 	gathered
 }
 
-func (w *Scratch) accept(l *Learner) error {
-	if w.Accept == nil {
-		return nil
+func (w *Scratch) orNew() *Scratch {
+	if w == nil {
+		return new(Scratch)
 	}
-	return w.Accept(l, &w.result)
+	return w
 }
 
 // Round returns the number of the current point. The start is round 1, and each
@@ -57,8 +54,8 @@ func (l *Learner) Round() int64 { return l.round }
 // Point returns the point to play, which is empty if the key has no shape yet.
 // The slice is the learner's own: read it before the next event, and do not write it.
 func (l *Learner) Point() []float64 {
-	if l.words != nil {
-		return l.words.point
+	if l.vocabulary != nil {
+		return l.vocabulary.point
 	}
 	return l.numbers[:l.plan.n:l.plan.n]
 }
@@ -66,8 +63,8 @@ func (l *Learner) Point() []float64 {
 // Names returns the names of the point's coordinates, or nil if they have none.
 // The slice is the learner's own, as that of [Learner.Point] is.
 func (l *Learner) Names() []string {
-	if l.words != nil {
-		return l.words.names
+	if l.vocabulary != nil {
+		return l.vocabulary.names
 	}
 	return l.plan.names
 }
@@ -96,20 +93,20 @@ func (l *Learner) SizeBytes() int {
 	if !l.plan.shared {
 		size += l.plan.sizeBytes
 	}
-	if l.tally != nil {
-		size += int(unsafe.Sizeof(*l.tally))
+	if l.totals != nil {
+		size += int(unsafe.Sizeof(*l.totals))
 	}
-	if l.words != nil {
-		size += l.words.sizeBytes()
+	if l.vocabulary != nil {
+		size += l.vocabulary.sizeBytes()
 	}
 	return size
 }
 
-// Warm brings the start of the learner's numbers into the processor's cache. A
-// caller with a batch of events for many learners can warm them all first, so that
+// Prefetch brings the start of the learner's numbers into the processor's cache. A
+// caller with a batch of events for many learners can prefetch them all first, so that
 // the waits for memory overlap. The result means nothing, but it must be used, or
 // the compiler drops the reads.
-func (l *Learner) Warm() (sum uint64) {
+func (l *Learner) Prefetch() (sum uint64) {
 	const perCacheLine, most = 8, 128
 	last := min(len(l.numbers), most) - 1
 	for i := 0; last >= 0 && i < last+perCacheLine; i += perCacheLine {
@@ -118,14 +115,14 @@ func (l *Learner) Warm() (sum uint64) {
 	return sum
 }
 
-// open shows the whole key in w.state and w.sum, with no copy.
-func (l *Learner) open(w *Scratch) *rule.State {
+// view points w.state and w.sum at the whole key, with no copy.
+func (l *Learner) view(w *Scratch) *rule.State {
 	s := &w.state
 	s.Round, s.Seed = l.round, l.seed
-	if v := l.words; v != nil {
+	if v := l.vocabulary; v != nil {
 		s.Point, w.sum, s.Rows, s.Head = v.point, v.sum, v.rows, l.numbers
 	} else {
-		s.Head = l.plan.carve(l.numbers, l.plan.n, w)
+		s.Head = l.plan.split(l.numbers, l.plan.n, w)
 	}
 	return s
 }
@@ -133,8 +130,8 @@ func (l *Learner) open(w *Scratch) *rule.State {
 // width returns how many numbers n coordinates take, besides the rule's head.
 func (p *plan) width(n int) int { return n + p.sums(n) + n*p.layout.Row }
 
-// carve lays n coordinates of w.state and w.sum over numbers, and returns the rest.
-func (p *plan) carve(numbers []float64, n int, w *Scratch) (rest []float64) {
+// split points w.state and w.sum at the numbers of n coordinates, and returns those left over.
+func (p *plan) split(numbers []float64, n int, w *Scratch) (rest []float64) {
 	rows, end := n+p.sums(n), p.width(n)
 	w.state.Point, w.sum, w.state.Rows = numbers[:n:n], numbers[n:rows:rows], numbers[rows:end:end]
 	return numbers[end:]
@@ -143,10 +140,19 @@ func (p *plan) carve(numbers []float64, n int, w *Scratch) (rest []float64) {
 // allocate gives the key a plan and zeroed numbers. Only a sparse key has names
 // apart from its plan's.
 func (l *Learner) allocate(p *plan, names []string) {
-	l.plan, l.words, l.ledger = p, nil, ledger{}
+	l.plan, l.vocabulary, l.regret = p, nil, regretSums{}
 	// Appending rounds the capacity up to what the allocator really gives.
 	l.numbers = append([]float64(nil), make([]float64, p.width(p.n)+p.layout.Head)...)
 	if p.sparse {
-		l.words = newVocabulary(p, names)
+		l.vocabulary = newVocabulary(p, names)
+	}
+}
+
+// reallocate is like allocate, but a sparse key keeps its names and when it last saw each.
+func (l *Learner) reallocate(p *plan) {
+	old := l.vocabulary
+	if l.allocate(p, l.Names()); p.sparse {
+		copy(l.vocabulary.used, old.used)
+		l.vocabulary.cursor = old.cursor
 	}
 }

@@ -9,16 +9,18 @@ import (
 
 	"github.com/ogd/ogd/learner/field"
 	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule"
 )
 
 // Model is a checked [Spec], from which keys are made. It is safe for
 // concurrent use.
 type Model struct {
-	spec        Spec
-	loss        loss.Loss
-	categorical map[string]int
-	vocabulary  int
-	first       *plan // the plan of a new key
+	spec           Spec
+	loss           loss.Loss
+	categorical    map[string]int
+	maxCoordinates int        // Spec.Vocabulary, or its default
+	formerDefault  *rule.Spec // see WithRule; nil for today's defaults
+	first          *plan      // the plan of a new key
 
 	// Keys that take the same shape from their events share one plan.
 	mu          sync.Mutex
@@ -36,11 +38,13 @@ type shapeKey struct {
 }
 
 // NewModel checks a spec. An error about one field is a [*field.Error].
-func NewModel(spec Spec) (*Model, error) {
+func NewModel(spec Spec) (*Model, error) { return newModel(spec, nil) }
+
+func newModel(spec Spec, formerDefault *rule.Spec) (*Model, error) {
 	if err := spec.validate(); err != nil {
 		return nil, err
 	}
-	m := &Model{vocabulary: spec.Vocabulary, shared: map[shapeKey]*plan{}}
+	m := &Model{maxCoordinates: spec.Vocabulary, formerDefault: formerDefault, shared: map[shapeKey]*plan{}}
 	var err error
 	if m.loss, err = loss.New(spec.Loss); err != nil {
 		return nil, field.Under("loss", err)
@@ -50,16 +54,43 @@ func NewModel(spec Spec) (*Model, error) {
 		return nil, fmt.Errorf("copying the spec: %w", err)
 	}
 	m.categorical, _ = indexOf(m.spec.Categorical) // checked by validate
-	if m.vocabulary == 0 {
-		if m.vocabulary = DefaultDenseVocabulary; spec.Sparse {
-			m.vocabulary = DefaultSparseVocabulary
+	if m.maxCoordinates == 0 {
+		if m.maxCoordinates = DefaultDenseVocabulary; spec.Sparse {
+			m.maxCoordinates = DefaultSparseVocabulary
 		}
 	}
-	if m.first, err = m.newPlan(m.spec.shape(), choices{}); err != nil {
+	if m.first, err = m.newPlan(m.spec.shape(), overrides{}); err != nil {
 		return nil, err
 	}
 	m.first.shared = true
 	return m, nil
+}
+
+// ResolvedRule is the rule that a model runs, named or chosen by default, with the
+// version of the numbers that the rule keeps for a key.
+type ResolvedRule struct {
+	rule.Spec
+	Layout int `json:"layout"`
+}
+
+// Rule returns the rule of the model's new keys. Store it beside the spec, since a
+// later release may have another default.
+func (m *Model) Rule() ResolvedRule {
+	r := m.first.inForce.Rule
+	return ResolvedRule{Spec: *r, Layout: r.LayoutVersion()}
+}
+
+// WithRule returns the model as it was in the release whose [Model.Rule] gave r.
+// If the default has changed since, the result has the earlier one wherever that
+// can serve a key. Otherwise it is m itself.
+func (m *Model) WithRule(r ResolvedRule) (*Model, error) {
+	if m.spec.Rule != nil || ruleText(&r.Spec) == m.first.ruleText {
+		return m, nil
+	}
+	if err := r.Serves(m.first.outline()); err != nil {
+		return nil, fmt.Errorf("the model was stored with a rule that this release cannot give it: %w", err)
+	}
+	return newModel(m.spec, &r.Spec)
 }
 
 // canonical returns a spec as JSON, or "" if it holds a number that JSON cannot.
@@ -107,8 +138,8 @@ func (m *Model) Follows(old *Model) error {
 }
 
 // planFor returns the plan for keys of a shape, which it does not keep a hold of.
-func (m *Model) planFor(s shape, own choices) (*plan, error) {
-	if own != (choices{}) {
+func (m *Model) planFor(s shape, own overrides) (*plan, error) {
+	if own != (overrides{}) {
 		return m.newPlan(s, own)
 	}
 	if s.equal(m.first.shape) {

@@ -22,6 +22,7 @@ func (l *Learner) Move(m *Model, w *Scratch) {
 	if old.model == m {
 		return
 	}
+	w = w.orNew()
 	p := m.successor(old)
 	if old.rule != nil && p.rule != nil && old.equal(p.shape) && old.sameRule(p) && old.inForceJSON == p.inForceJSON {
 		l.plan = p
@@ -40,8 +41,8 @@ func (m *Model) successor(old *plan) *plan {
 	if kept.Set != nil && old.names != nil && s.names != nil && !old.equal(s) {
 		kept.Set = renamed(*kept.Set, old.shape, s)
 	}
-	stranded := choices{Set: cmp.Or(old.inForce.Set, wholeSpace), Rule: old.inForce.Rule, Stranded: true}
-	for _, own := range []choices{kept, {Set: kept.Set}, {Rule: kept.Rule}, {}, stranded, {Set: stranded.Set, Stranded: true}} {
+	stranded := overrides{Set: cmp.Or(old.inForce.Set, wholeSpace), Rule: old.inForce.Rule, Stranded: true}
+	for _, own := range []overrides{kept, {Set: kept.Set}, {Rule: kept.Rule}, {}, stranded, {Set: stranded.Set, Stranded: true}} {
 		if p, err := m.planFor(s, own); err == nil {
 			return p
 		}

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/learner/field"
+	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule"
 	"github.com/ogd/ogd/learner/set"
 )
 
-// plan is all that is constant about a key: its model, made concrete for its
-// shape and its own choices. It is immutable, and most keys of a model share one.
+// plan is all that is constant about a key: its model, with the set and the rule
+// built for its shape and its overrides. It is immutable, and most keys of a model share one.
 //
 // A dense plan with no shape has no set and no rule yet. A sparse plan never has
 // a shape; its set, origin and start have one dimension, which stands for all.
@@ -19,10 +20,11 @@ type plan struct {
 	shape
 	model       *Model
 	sparse      bool
-	own         choices // what the key has chosen
+	own         overrides // what the key has chosen
 	ownJSON     string
-	inForce     choices // with the model's and the defaults filled in
+	inForce     overrides // with the model's and the defaults filled in
 	inForceJSON string
+	ruleText    string // inForce.Rule as it is stored
 	index       map[string]int
 	indicator   []bool // which coordinates are categories; nil if none is
 
@@ -31,21 +33,25 @@ type plan struct {
 	origin  []float64 // a point of the set, from which regret's sums are taken
 	start   []float64
 
-	rule      rule.Rule
-	diet      rule.Diet
-	layout    rule.Layout
-	predictor rule.Predictor // nil unless the rule is one
-	guarantor rule.Guarantor // nil unless regret and its bound are finite
-	modulus   float64
+	rule          rule.Rule
+	input         rule.Input
+	layout        rule.Layout
+	layoutVersion int
+	predictor     rule.Predictor     // nil unless the rule is one
+	bounder       rule.RegretBounder // nil unless regret and its bound are finite
+	modulus       float64
 
 	shared    bool
 	sizeBytes int
 }
 
-func (m *Model) newPlan(s shape, own choices) (*plan, error) {
+func (m *Model) newPlan(s shape, own overrides) (*plan, error) {
+	if s.n > MaxDimension {
+		return nil, field.Errorf("dimension", "there are %d coordinates; give at most %d, or use sparse", s.n, MaxDimension)
+	}
 	p := &plan{model: m, shape: shape{n: s.n}, sparse: m.spec.Sparse, own: own}
-	p.inForce = choices{Set: cmp.Or(own.Set, m.spec.Set), Rule: cmp.Or(own.Rule, m.spec.Rule)}
-	if own != (choices{}) {
+	p.inForce = overrides{Set: cmp.Or(own.Set, m.spec.Set), Rule: cmp.Or(own.Rule, m.spec.Rule)}
+	if own != (overrides{}) {
 		p.ownJSON = canonical(own)
 	}
 	if err := p.name(s.names); err != nil {
@@ -57,7 +63,7 @@ func (m *Model) newPlan(s shape, own choices) (*plan, error) {
 	if err := p.buildRule(); err != nil {
 		return nil, err
 	}
-	p.inForceJSON = canonical(p.inForce)
+	p.inForceJSON, p.ruleText = canonical(p.inForce), ruleText(p.inForce.Rule)
 	// A set keeps a few vectors and any matrices, of which a rule may hold a second
 	// copy. Its spec is held as text and as values.
 	p.sizeBytes += 768 + 8*8*p.n + 16*len(p.inForceJSON) + matrixRows(p.inForce.Set)*(128+2*8*p.n)
@@ -115,16 +121,16 @@ func (p *plan) buildSet() (err error) {
 	}
 	for i, v := range p.start {
 		if math.IsNaN(v) {
-			p.start[i] = p.newcomer(p.origin, i)
+			p.start[i] = p.startOfNew(p.origin, i)
 		}
 	}
 	p.set.Project(p.start, &w)
 	return nil
 }
 
-// newcomer returns the value for coordinate i when only others are given: what
+// startOfNew returns the value for coordinate i when only others are given: what
 // it has in fallback, except that on a simplex it takes nothing from them.
-func (p *plan) newcomer(fallback []float64, i int) float64 {
+func (p *plan) startOfNew(fallback []float64, i int) float64 {
 	if p.centred {
 		return 0
 	}
@@ -133,34 +139,40 @@ func (p *plan) newcomer(fallback []float64, i int) float64 {
 
 func (p *plan) buildRule() (err error) {
 	o := p.outline()
-	switch {
-	case o.Loss == "linear" && !o.Bounded:
-		return field.Errorf("loss.type", "loss linear has no minimum on an unbounded set; add a bounded set, such as a box, ball or simplex")
-	case o.Loss == "log_wealth" && !o.Bounded:
-		return field.Errorf("loss.type", "loss log_wealth has no minimum on an unbounded set; add the set {type: simplex}")
+	if advice := loss.TraitsOf(o.Loss).SetAdvice; advice != "" && !o.Bounded {
+		return field.Errorf("loss.type", "loss %s has no minimum on an unbounded set; %s", o.Loss, advice)
 	}
 	if p.inForce.Rule == nil {
-		p.inForce.Rule = rule.Default(o)
+		p.inForce.Rule = p.defaultRule(o)
 	}
 	if err := p.inForce.Rule.Serves(o); err != nil {
 		return field.Under("rule", err)
 	}
-	if p.diet = p.inForce.Rule.Diet(); p.set == nil {
+	p.input, p.layoutVersion = p.inForce.Rule.Input(), p.inForce.Rule.LayoutVersion()
+	if p.set == nil {
 		return nil
 	}
-	problem := rule.Problem{Set: p.set, Dimension: p.n, Sparse: p.sparse, Loss: p.model.loss, LossSpec: p.model.spec.Loss}
+	problem := rule.Problem{Set: p.set, Dimension: p.n, Sparse: p.sparse, Loss: p.model.loss}
 	if p.rule, err = rule.New(p.inForce.Rule, problem); err != nil {
 		return field.Under("rule", err)
 	}
 	p.layout = p.rule.Layout()
 	p.predictor, _ = p.rule.(rule.Predictor)
-	if curved, ok := p.rule.(rule.Curved); ok {
+	if curved, ok := p.rule.(rule.StronglyConvex); ok {
 		p.modulus = curved.Modulus()
 	}
 	if o.Bounded || p.modulus > 0 {
-		p.guarantor, _ = p.rule.(rule.Guarantor)
+		p.bounder, _ = p.rule.(rule.RegretBounder)
 	}
 	return nil
+}
+
+// defaultRule returns the rule for a key when neither it nor its model names one.
+func (p *plan) defaultRule(o rule.Outline) *rule.Spec {
+	if former := cmp.Or(p.own.Default, p.model.formerDefault); former != nil && former.Serves(o) == nil {
+		return former
+	}
+	return rule.Default(o)
 }
 
 func (p *plan) outline() rule.Outline {
@@ -183,7 +195,7 @@ func (p *plan) admits(name string) bool {
 
 // sums returns how many of regret's sums a key of n coordinates keeps.
 func (p *plan) sums(n int) int {
-	if p.guarantor == nil {
+	if p.bounder == nil {
 		return 0
 	}
 	return n

@@ -8,24 +8,24 @@ import (
 	"github.com/ogd/ogd/learner/internal/vec"
 )
 
-// ledger keeps a key's regret, for whatever rule. With o the plan's origin and μ
+// regretSums keeps a key's regret, for whatever rule. With o the plan's origin and μ
 // its modulus, which is 0 unless the losses are strongly convex,
 //
 //	regret = Σ [g·(x − o) − μ/2·‖x − o‖²] − min over u of [s·(u − o) + μt/2·‖u − o‖²],
 //
 // where s = Σ [g − μ(x − o)] is the vector that the key keeps beside its point.
 // Sums taken from zero instead of o would cancel badly in a set far from it.
-type ledger struct {
+type regretSums struct {
 	paid    float64 // the first sum
 	slack   float64 // what playing other points than the rule's adds to the bound
 	rounds  int64   // t
 	unknown bool    // whether some round's point is not known
 }
 
-func (d *ledger) finite() bool { return !math.IsNaN(d.paid*0 + d.slack*0) }
+func (d *regretSums) finite() bool { return !math.IsNaN(d.paid*0 + d.slack*0) }
 
-// enter adds the round in w.
-func (d *ledger) enter(p *plan, w *Scratch) {
+// add adds the round in w.
+func (d *regretSums) add(p *plan, w *Scratch) {
 	gradient := w.feedback.Gradient
 	x, sum, paid := w.state.Point[:len(gradient)], w.sum[:len(gradient)], 0.0
 	if p.sparse || p.modulus > 0 {
@@ -45,11 +45,11 @@ func (d *ledger) enter(p *plan, w *Scratch) {
 	d.rounds++
 }
 
-// detour charges the round in w for having played another point than the key's.
-func (d *ledger) detour(p *plan, played []float64, w *Scratch) {
+// chargePlayed charges the round in w for having played another point than the key's.
+func (d *regretSums) chargePlayed(p *plan, played []float64, w *Scratch) {
 	x, in := w.state.Point, &w.feedback
 	distance := floats.Distance(played, x, 2)
-	if p.guarantor == nil || distance == 0 {
+	if p.bounder == nil || distance == 0 {
 		return
 	}
 	for i, g := range in.Gradient {
@@ -76,20 +76,21 @@ func (d *ledger) detour(p *plan, played []float64, w *Scratch) {
 func (l *Learner) Regret(w *Scratch) (regret, bound float64) {
 	p := l.plan
 	switch {
-	case p.guarantor == nil || l.ledger.unknown:
+	case p.bounder == nil || l.regret.unknown:
 		return math.NaN(), math.NaN()
-	case l.ledger.rounds == 0:
+	case l.regret.rounds == 0:
 		return 0, 0
 	}
-	bound = p.guarantor.Bound(l.open(w)) + l.ledger.slack
-	regret = l.ledger.paid - l.best(w)
+	w = w.orNew()
+	bound = p.bounder.Bound(l.view(w)) + l.regret.slack
+	regret = l.regret.paid - l.best(w)
 	if math.IsNaN(regret*0 + bound*0) {
 		return math.NaN(), math.NaN()
 	}
 	return regret, bound
 }
 
-// best returns the minimum in the ledger's formula, given the sums in w.
+// best returns the minimum in the formula of [regretSums], given the sums in w.
 func (l *Learner) best(w *Scratch) (least float64) {
 	p := l.plan
 	switch {
@@ -102,7 +103,7 @@ func (l *Learner) best(w *Scratch) (least float64) {
 		return p.set.Minimum(w.sum, p.origin, &w.rule.Set)
 	}
 	// The quadratic is round, so its minimum over the set is a projection.
-	curvature := p.modulus * float64(l.ledger.rounds)
+	curvature := p.modulus * float64(l.regret.rounds)
 	u := floats.AddScaledTo(w.rule.Floats(p.n), p.origin, -1/curvature, w.sum)
 	if !vec.Finite(u) {
 		return math.NaN()

@@ -167,7 +167,7 @@ func untuned(p pairing) bool { return p.rule == rule.Spec{Type: p.rule.Type} && 
 
 func TestUntunedRulesIgnoreTheScaleOfGradients(t *testing.T) {
 	forEachPairing(t, func(t *testing.T, p pairing) {
-		if !untuned(p) || p.rule.Diet() == rule.Examples {
+		if !untuned(p) || p.rule.Input() == rule.Examples {
 			return
 		}
 		for _, scale := range []float64{1e-9, 1e9} {

@@ -12,15 +12,15 @@ import (
 // then is anything copied back. So a step costs the same in any vocabulary, and a
 // refused one has touched nothing.
 type gathered struct {
-	names     []string // those of the event, then any that give up their slots
-	values    []float64
-	indicator []bool
-	slots     []int // each name's slot, or for a new name -1 until it is given one
-	fresh     []int // which names are new
-	numbers   []float64
-	hand      int
-	hashes    []uint32
-	warmth    uint64 // means nothing; storing it keeps the compiler from dropping reads
+	names      []string // those of the event, then any that give up their slots
+	values     []float64
+	indicator  []bool
+	slots      []int // each name's slot, or for a new name -1 until it is given one
+	fresh      []int // which names are new
+	numbers    []float64
+	cursor     int
+	hashes     []uint32
+	prefetched uint64 // means nothing; storing it keeps the compiler from dropping reads
 
 	taken   []bool // which slots are in the current event; only those in slots can be
 	changed []float64
@@ -29,24 +29,24 @@ type gathered struct {
 
 // gather puts an event's vector in w.feedback, and its coordinates in w.state.
 func (l *Learner) gather(v *Vector, form form, learning bool, w *Scratch) error {
-	p, words := l.plan, l.words
-	if err := w.lookUp(words, p.layout.Row, v, form.vector()); err != nil {
+	p, vocab := l.plan, l.vocabulary
+	if err := w.lookUp(vocab, p.layout.Row, v, form.vector()); err != nil {
 		return err
 	}
 	n, row := len(w.names), p.layout.Row
-	l.open(w)
+	l.view(w)
 	w.numbers = vec.Resize(w.numbers, p.width(n))
-	p.carve(w.numbers, n, w)
+	p.split(w.numbers, n, w)
 	clear(w.numbers)
 	for i, slot := range w.slots {
 		if slot < 0 {
 			w.state.Point[i] = p.start[0]
 			continue
 		}
-		w.state.Point[i] = words.point[slot]
-		copy(w.state.Rows[i*row:], words.rows[slot*row:][:row])
-		if p.guarantor != nil {
-			w.sum[i] = words.sum[slot]
+		w.state.Point[i] = vocab.point[slot]
+		copy(w.state.Rows[i*row:], vocab.rows[slot*row:][:row])
+		if p.bounder != nil {
+			w.sum[i] = vocab.sum[slot]
 		}
 	}
 	in := &w.feedback
@@ -65,18 +65,18 @@ func (l *Learner) gather(v *Vector, form form, learning bool, w *Scratch) error 
 }
 
 // lookUp finds the slots of the values in v that are not zero.
-func (g *gathered) lookUp(words *vocabulary, row int, v *Vector, what string) error {
+func (g *gathered) lookUp(vocab *vocabulary, row int, v *Vector, what string) error {
 	g.fresh, g.sorted = g.fresh[:0], g.sorted[:0]
 	for _, slot := range g.slots {
 		if slot >= 0 && slot < len(g.taken) {
 			g.taken[slot] = false
 		}
 	}
-	if short := len(words.names) - len(g.taken); short > 0 {
+	if short := len(vocab.names) - len(g.taken); short > 0 {
 		g.taken = append(g.taken, make([]bool, short)...)
 	}
 	g.takeNonZeros(v)
-	words.find(g.names, row, g)
+	vocab.find(g.names, row, g)
 	for i, slot := range g.slots {
 		switch name := g.names[i]; {
 		case slot < 0:
@@ -119,22 +119,22 @@ func (g *gathered) busy(slot int) bool { return g.taken[slot] }
 // findSlots chooses a slot for each new name: past the end while there is room,
 // and then that of a name which has not been seen for long.
 func (l *Learner) findSlots(w *Scratch) error {
-	words, limit := l.words, l.plan.model.vocabulary
+	vocab, limit := l.vocabulary, l.plan.model.maxCoordinates
 	if len(w.names) > limit {
 		return refuse(CodeDimension, "the event has %d coordinates, more than the whole vocabulary of %d; raise model.vocabulary", len(w.names), limit)
 	}
-	w.hand = words.hand
-	next := len(words.names)
+	w.cursor = vocab.cursor
+	next := len(vocab.names)
 	for _, i := range w.fresh {
 		if next < limit {
 			w.slots[i] = next
 			next++
 			continue
 		}
-		w.slots[i], w.hand = words.stalest(w.hand, w.busy)
+		w.slots[i], w.cursor = vocab.stalest(w.cursor, w.busy)
 		w.taken[w.slots[i]] = true
-		w.names = append(w.names, words.names[w.slots[i]])
-		l.ledger.unknown = true // the sums of that coordinate go with it
+		w.names = append(w.names, vocab.names[w.slots[i]])
+		l.regret.unknown = true // the sums of that coordinate go with it
 	}
 	return nil
 }
@@ -151,17 +151,17 @@ func (l *Learner) changes(w *Scratch) Vector {
 
 // scatter copies an accepted step back into the vocabulary.
 func (l *Learner) scatter(w *Scratch) {
-	p, words, row := l.plan, l.words, l.plan.layout.Row
-	p.carve(w.numbers, len(w.slots), w)
+	p, vocab, row := l.plan, l.vocabulary, l.plan.layout.Row
+	p.split(w.numbers, len(w.slots), w)
 	for _, i := range w.fresh {
-		words.assign(p, w.slots[i], w.names[i])
+		vocab.assign(p, w.slots[i], w.names[i])
 	}
-	words.hand = w.hand
+	vocab.cursor = w.cursor
 	for i, slot := range w.slots {
-		words.point[slot], words.used[slot] = w.state.Point[i], l.round
-		copy(words.rows[slot*row:], w.state.Rows[i*row:][:row])
-		if p.guarantor != nil {
-			words.sum[slot] = w.sum[i]
+		vocab.point[slot], vocab.used[slot] = w.state.Point[i], l.round
+		copy(vocab.rows[slot*row:], w.state.Rows[i*row:][:row])
+		if p.bounder != nil {
+			vocab.sum[slot] = w.sum[i]
 		}
 	}
 }

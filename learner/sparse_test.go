@@ -21,7 +21,7 @@ func byName(v learner.Vector) map[string]float64 {
 
 func TestSparseKeysAgreeWithDenseOnes(t *testing.T) {
 	forEachPairing(t, func(t *testing.T, p pairing) {
-		if !p.sparse || p.rule.Diet() != rule.Gradients {
+		if !p.sparse || p.rule.Input() != rule.Gradients {
 			return
 		}
 		twin, _ := pair(p.ruleSpec, p.setSpec, "dimension: 3")

@@ -96,7 +96,7 @@ func (s *Spec) validate() error {
 	if _, err := indexOf(s.Categorical); err != nil {
 		return field.Errorf("categorical", "categorical: %w", err)
 	}
-	return choices{Set: s.Set, Rule: s.Rule}.validate()
+	return overrides{Set: s.Set, Rule: s.Rule}.validate()
 }
 
 // Shape returns the dimension, and the names if any, that every key starts
@@ -122,35 +122,6 @@ func (s *Spec) shape() shape {
 	}
 	n, names := s.Start.Shape()
 	return shape{n, names}
-}
-
-// choices are the parts of a model that a key may have for itself.
-type choices struct {
-	Set  *set.Spec  `json:"set,omitempty"`
-	Rule *rule.Spec `json:"rule,omitempty"`
-	// Stranded tells that the key did not choose these: they are left from an
-	// earlier model, because the current one's set is empty in the key's shape.
-	Stranded bool `json:"stranded,omitempty"`
-}
-
-// chosen returns the choices that the key made itself.
-func (c choices) chosen() choices {
-	if c.Stranded {
-		return choices{}
-	}
-	return c
-}
-
-func (c choices) validate() error {
-	if c.Set != nil {
-		if err := c.Set.Validate(); err != nil {
-			return field.Under("set", err)
-		}
-	}
-	if c.Rule != nil {
-		return field.Under("rule", c.Rule.Validate())
-	}
-	return nil
 }
 
 // isNumber reports whether v is absent, or one number for all coordinates.

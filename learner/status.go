@@ -27,9 +27,9 @@ type Status struct {
 
 // Status reports on the key.
 func (l *Learner) Status(w *Scratch) Status {
-	var t tally
-	if l.tally != nil {
-		t = *l.tally
+	var t totals
+	if l.totals != nil {
+		t = *l.totals
 	}
 	s := Status{
 		Round:     l.round,
@@ -37,14 +37,14 @@ func (l *Learner) Status(w *Scratch) Status {
 		Rule:      l.plan.inForce.Rule.Type,
 		Point:     Vector{append([]float64{}, l.Point()...), slices.Clone(l.Names())},
 		Intercept: math.NaN(),
-		LossTotal: t[tallyLoss],
+		LossTotal: t[totalLoss],
 		// With nothing counted, these are 0/0.
-		LossMean:   t[tallyLoss] / t[tallyLosses],
-		LossRecent: t[tallyRecentLoss] / t[tallyRecentLosses],
-		DelayMean:  t[tallyDelay] / t[tallyDelays],
-		Coverage:   t[tallyCovered] / t[tallyQuantiles],
-		Clipped:    int64(t[tallyClipped]),
-		Ignored:    int64(t[tallyIgnored]),
+		LossMean:   t[totalLoss] / t[totalLosses],
+		LossRecent: t[totalRecentLoss] / t[totalRecentLosses],
+		DelayMean:  t[totalDelay] / t[totalDelays],
+		Coverage:   t[totalCovered] / t[totalQuantiles],
+		Clipped:    int64(t[totalClipped]),
+		Ignored:    int64(t[totalIgnored]),
 	}
 	if intercept, ok := l.Intercept(); ok {
 		s.Intercept = intercept
@@ -53,53 +53,53 @@ func (l *Learner) Status(w *Scratch) Status {
 	return s
 }
 
-// tally holds the sums behind a Status. A key that is sent only timely
-// gradients has no use for one.
-type tally [tallySize]float64
+// totals holds the sums behind a Status. A key that is sent only timely
+// gradients has none.
+type totals [totalSize]float64
 
 const (
-	tallyLoss = iota
-	tallyLosses
-	tallyRecentLoss
-	tallyRecentLosses
-	tallyDelay
-	tallyDelays
-	tallyCovered
-	tallyQuantiles
-	tallyClipped
-	tallyIgnored
-	tallySize
+	totalLoss = iota
+	totalLosses
+	totalRecentLoss
+	totalRecentLosses
+	totalDelay
+	totalDelays
+	totalCovered
+	totalQuantiles
+	totalClipped
+	totalIgnored
+	totalSize
 )
 
 // recentFade is what is left of a loss in the recent mean after one more step.
 const recentFade = 0.99
 
-// count adds an accepted step to the tally.
+// count adds an accepted step to the totals.
 func (l *Learner) count(r *Result, w *Scratch) {
 	if !r.HasLoss && !r.HasDelay && !r.Clipped {
 		return
 	}
-	if l.tally == nil {
-		l.tally = new(tally)
+	if l.totals == nil {
+		l.totals = new(totals)
 	}
-	t := l.tally
+	t := l.totals
 	if r.HasLoss {
-		t[tallyLoss] += r.Loss
-		t[tallyLosses]++
-		t[tallyRecentLoss] = recentFade*t[tallyRecentLoss] + r.Loss
-		t[tallyRecentLosses] = recentFade*t[tallyRecentLosses] + 1
+		t[totalLoss] += r.Loss
+		t[totalLosses]++
+		t[totalRecentLoss] = recentFade*t[totalRecentLoss] + r.Loss
+		t[totalRecentLosses] = recentFade*t[totalRecentLosses] + 1
 	}
 	if r.HasDelay {
-		t[tallyDelay] += float64(r.Delay)
-		t[tallyDelays]++
+		t[totalDelay] += float64(r.Delay)
+		t[totalDelays]++
 	}
 	if r.HasPrediction && l.plan.model.spec.Loss.Quantile > 0 {
-		if t[tallyQuantiles]++; w.feedback.Label <= r.Prediction {
-			t[tallyCovered]++
+		if t[totalQuantiles]++; w.feedback.Label <= r.Prediction {
+			t[totalCovered]++
 		}
 	}
 	if r.Clipped {
-		t[tallyClipped]++
+		t[totalClipped]++
 	}
-	t[tallyIgnored] += float64(w.ignored)
+	t[totalIgnored] += float64(w.ignored)
 }

@@ -7,27 +7,15 @@ import (
 	"github.com/ogd/ogd/learner/rule"
 )
 
-// Step learns from f, and moves to the next round's point.
-func (l *Learner) Step(f *Feedback, w *Scratch) (Result, error) {
-	before := *l
-	w.undo, w.result = append(w.undo[:0], l.numbers...), Result{}
-	err := l.step(f, &w.result, w)
-	if err == nil {
-		err = w.accept(l)
-	}
-	if err != nil {
-		*l = before
-		copy(l.numbers, w.undo)
-		return Result{}, err
-	}
-	if l.words != nil {
-		l.scatter(w)
-	}
-	l.count(&w.result, w)
-	return w.result, nil
+// Step proposes [Learner.Step].
+func (p *Proposal) Step(f *Feedback) error {
+	p.copyNumbers()
+	p.stepped = true
+	return p.next.step(f, &p.Result, p.w)
 }
 
-// step changes only the Learner struct and its numbers, which Step can put back.
+// step is the way of one event. It writes only to the Learner struct, its numbers
+// and w: a sparse key's vocabulary is written when the step is committed.
 func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 	form, err := l.plan.classify(f)
 	if err != nil {
@@ -44,19 +32,19 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 		if err := l.evaluate(r, w); err != nil {
 			return err
 		}
-	} else if f.HasLoss {
+	} else if f.GivesLoss() {
 		r.Loss, r.HasLoss = in.Weight*f.Loss, true
 	}
 	p := l.plan
-	if p.diet == rule.Gradients {
+	if p.input == rule.Gradients {
 		if err := l.takeGradient(f, form, w); err != nil {
 			return err
 		}
 	}
-	if in.Weight > 0 || p.diet == rule.Gradients {
+	if in.Weight > 0 || p.input == rule.Gradients {
 		p.rule.Step(&w.state, in, &w.rule)
 	}
-	if !vec.Finite(l.numbers) || !l.ledger.finite() || p.sparse && !vec.Finite(w.numbers) {
+	if !vec.Finite(l.numbers) || !l.regret.finite() || p.sparse && !vec.Finite(w.numbers) {
 		return errOverflow()
 	}
 	l.noteIntercept(w)
@@ -73,21 +61,8 @@ func errOverflow() error {
 	return refuse(CodeOverflow, "the event's numbers are too large to learn from; scale them down or, if the point has diverged, reset the key and lower the rate")
 }
 
-// Predict returns the prediction for the features of f, and learns nothing. A key
-// with no shape takes theirs, as it would from any first event.
-func (l *Learner) Predict(f *Feedback, w *Scratch) (Result, error) {
-	before := *l
-	w.result = Result{}
-	err := l.predict(f, &w.result, w)
-	if err == nil {
-		err = w.accept(l)
-	}
-	if err != nil {
-		*l = before
-		return Result{}, err
-	}
-	return w.result, nil
-}
+// Predict proposes [Learner.Predict].
+func (p *Proposal) Predict(f *Feedback) error { return p.next.predict(f, &p.Result, p.w) }
 
 func (l *Learner) predict(f *Feedback, r *Result, w *Scratch) error {
 	if f.Gradient.given() {
@@ -105,7 +80,7 @@ func (l *Learner) predict(f *Feedback, r *Result, w *Scratch) error {
 	return err
 }
 
-// read checks the vector of f and puts it in w.feedback, and shows in w.state the
+// read checks the vector of f and puts it in w.feedback, and points w.state at the
 // coordinates that it concerns. Only an event that is learnt from may add any.
 func (l *Learner) read(f *Feedback, form form, learning bool, w *Scratch) (err error) {
 	v := &f.Gradient

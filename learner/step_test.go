@@ -1,7 +1,7 @@
 package learner_test
 
 import (
-	"errors"
+	"fmt"
 	"math"
 	"runtime"
 	"slices"
@@ -13,6 +13,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/rule"
+	"github.com/ogd/ogd/learner/set"
 )
 
 const (
@@ -85,27 +87,56 @@ func TestNumbersNearOverflowNeverBreakAKey(t *testing.T) {
 	})
 }
 
-func TestAcceptSeesTheOutcomeAndCanUndoIt(t *testing.T) {
-	errTooLarge := errors.New("too large")
+func TestAProposalChangesNothingUntilItIsCommitted(t *testing.T) {
 	for _, model := range []string{regression, "sparse: true, vocabulary: 2, " + regression, "loss: {type: squared}"} {
-		k := newKey(t, model)
+		k, direct := newKey(t, model), newKey(t, model)
 		for _, f := range []*learner.Feedback{example(object("a", 1), 2), example(object("a", 1), 2), example(object("b c", 1, 1), 2)} {
-			before, seen := k.stored(), int64(0)
-			k.w.Accept = func(l *learner.Learner, _ *learner.Result) error { seen = l.Round(); return errTooLarge }
-			_, predictErr := k.Predict(f, &k.w)
-			resetErr := k.Reset(learner.Vector{}, &k.w)
-			_, stepErr := k.Step(f, &k.w)
-			for _, err := range []error{predictErr, resetErr, stepErr} {
-				if !errors.Is(err, errTooLarge) {
-					t.Errorf("%s: got %v, want the hook's error", model, err)
-				}
+			before := k.stored()
+			k.must(k.Propose(&k.w).Predict(f))
+			k.must(k.Propose(&k.w).Reset(learner.Vector{}))
+			k.must(k.Propose(&k.w).Configure(nil, &rule.Spec{Type: "coin"}))
+			p := k.Propose(&k.w)
+			k.must(p.Step(f))
+			if p.Next().Round() != k.Round()+1 || !slices.Equal(k.stored(), before) {
+				t.Errorf("%s: round %d is proposed to a key in round %d, or the key changed", model, p.Next().Round(), k.Round())
 			}
-			if seen != k.Round()+1 || !slices.Equal(k.stored(), before) {
-				t.Errorf("%s: the hook saw round %d of a key in round %d, or the key changed", model, seen, k.Round())
+			p.Commit()
+			if direct.step(f); !slices.Equal(k.stored(), direct.stored()) {
+				t.Errorf("%s: a committed proposal differs from a step", model)
 			}
-			k.w.Accept = nil
-			k.step(f)
 		}
+	}
+}
+
+func TestANilScratchServesEveryMethod(t *testing.T) {
+	k, l := newKey(t, routing), newModel(t, routing).New()
+	box := &set.Spec{Type: "box", Lower: set.Number(0), Upper: set.Number(1)}
+	for _, c := range []struct {
+		l *learner.Learner
+		w *learner.Scratch
+	}{{k.Learner, &k.w}, {l, nil}} {
+		k.must(c.l.Seed(5, array(0.3, 0.7), 0, c.w))
+		k.must(c.l.Reset(array(0.4, 0.6), c.w))
+		k.must(c.l.Configure(box, nil, c.w))
+		c.l.Move(newModel(t, routing+", loss: {type: squared}"), c.w)
+		_, err := c.l.Step(example(array(1, 2), 3), c.w)
+		k.must(err)
+		_, err = c.l.Predict(example(array(1, 2), 3), c.w)
+		k.must(err)
+	}
+	if got, want := fmt.Sprint(l.Status(nil)), fmt.Sprint(k.status()); got != want {
+		t.Errorf("with no scratch %s, and with one %s", got, want)
+	}
+}
+
+func TestANumberCountsWithoutItsFlag(t *testing.T) {
+	flagged, bare := newKey(t, regression), newKey(t, regression)
+	flagged.step(&learner.Feedback{Features: array(1), Label: 2, Weight: 3, HasLabel: true, HasWeight: true})
+	bare.step(&learner.Feedback{Features: array(1), Label: 2, Weight: 3})
+	flagged.step(&learner.Feedback{Gradient: array(1), Loss: 4, HasLoss: true})
+	bare.step(&learner.Feedback{Gradient: array(1), Loss: 4})
+	if !slices.Equal(flagged.stored(), bare.stored()) {
+		t.Errorf("with flags %+v, and without %+v", flagged.status(), bare.status())
 	}
 }
 

@@ -33,7 +33,7 @@ func storedModels() (pairings []pairing) {
 		for _, ruleSpec := range ruleSpecs(name) {
 			for _, shape := range []string{"coordinates: [a, b, c]", "start: 0.3", "sparse: true"} {
 				for _, setSpec := range []string{"type: simplex", "type: box, lower: -1, upper: 2", ""} {
-					if p, ok := pair(ruleSpec, setSpec, shape); ok && (shape != "start: 0.3" || p.rule.Diet() != rule.Losses) {
+					if p, ok := pair(ruleSpec, setSpec, shape); ok && (shape != "start: 0.3" || p.rule.Input() != rule.Losses) {
 						pairings = append(pairings, p)
 						break
 					}
@@ -51,7 +51,7 @@ func storedEvent(k *key, round int) *learner.Feedback {
 	if k.Names() != nil {
 		v = object("a b c", v.Values...)
 	}
-	switch (&rule.Spec{Type: k.status().Rule}).Diet() {
+	switch (&rule.Spec{Type: k.status().Rule}).Input() {
 	case rule.Examples:
 		return example(v, 3*v.Values[0]+math.Cos(5*r))
 	case rule.Losses:

@@ -17,7 +17,7 @@ type vocabulary struct {
 
 	point, sum, rows []float64
 	used             []int64 // the last round in which an event named it
-	hand             int     // where the search for a slot to give up goes on
+	cursor           int     // where the search for a slot to give up goes on
 }
 
 // newVocabulary returns zeroed coordinates for names that are checked, distinct
@@ -59,16 +59,16 @@ func (v *vocabulary) find(names []string, row int, w *gathered) {
 	for i, hash := range w.hashes {
 		w.slots[i] = v.index.slot(v.index.probe(hash, hash))
 	}
-	var warmth uint64
+	var prefetched uint64
 	for _, slot := range w.slots {
 		if slot >= 0 {
-			warmth += uint64(v.names[slot][0]) + math.Float64bits(v.point[slot])
+			prefetched += uint64(v.names[slot][0]) + math.Float64bits(v.point[slot])
 			if row > 0 {
-				warmth += math.Float64bits(v.rows[slot*row]) + math.Float64bits(v.rows[(slot+1)*row-1])
+				prefetched += math.Float64bits(v.rows[slot*row]) + math.Float64bits(v.rows[(slot+1)*row-1])
 			}
 		}
 	}
-	w.warmth = warmth
+	w.prefetched = prefetched
 	for i, slot := range w.slots {
 		if slot >= 0 && v.names[slot] != names[i] {
 			w.slots[i] = v.index.slot(v.index.locate(names[i], w.hashes[i], v.names))
@@ -95,16 +95,16 @@ func (v *vocabulary) assign(p *plan, slot int, name string) {
 	}
 }
 
-// stalest looks at the next few slots from hand that are not busy, and returns
+// stalest looks at the next few slots from cursor that are not busy, and returns
 // the one longest unused, and where it stopped. At least one must not be busy.
-func (v *vocabulary) stalest(hand int, busy func(slot int) bool) (slot, next int) {
+func (v *vocabulary) stalest(cursor int, busy func(slot int) bool) (slot, next int) {
 	const candidates = 8
 	slot = -1
 	for seen := 0; seen < candidates || slot < 0; seen++ {
-		if !busy(hand) && (slot < 0 || v.used[hand] < v.used[slot]) {
-			slot = hand
+		if !busy(cursor) && (slot < 0 || v.used[cursor] < v.used[slot]) {
+			slot = cursor
 		}
-		hand = (hand + 1) % len(v.names)
+		cursor = (cursor + 1) % len(v.names)
 	}
-	return slot, hand
+	return slot, cursor
 }

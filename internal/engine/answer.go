@@ -5,21 +5,26 @@ import (
 	"github.com/ogd/ogd/learner"
 )
 
-// answer builds the output. The learner calls it before it commits to a
-// change, and undoes the change if the output turns out too large.
-func (e *Engine) answer(l *learner.Learner, step *learner.Result) error {
+// answer builds the output for a key that the event in hand takes from before to
+// after. before is nil for a new key. The caller must drop the change if the
+// output turns out too large, since no reader would ever learn of it.
+func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *learner.Learner) error {
+	if e.result.Event.Op == event.Delete {
+		e.result.Kind = Tombstone
+		return nil
+	}
 	config, out := e.config(), &e.result.Output
-	out.Round, out.ID = l.Round(), e.result.Event.ID
+	out.Round, out.ID = after.Round(), e.result.Event.ID
 	out.Prediction, out.HasPrediction = step.Prediction, step.HasPrediction
 	out.Loss, out.HasLoss = step.Loss, step.HasLoss
 	if e.Quiet && config.MaxOutputBytes == 0 {
 		return nil
 	}
-	out.Point.Values, out.Point.Names = l.Point(), l.Names()
-	if l.Sparse() {
-		e.narrow(out, step.Changed)
+	out.Point.Values, out.Point.Names = after.Point(), after.Names()
+	if after.Sparse() {
+		e.listChanges(out, step.Changed, before)
 	}
-	out.Intercept, out.HasIntercept = l.Intercept()
+	out.Intercept, out.HasIntercept = after.Intercept()
 
 	e.value = config.Format.AppendOutput(e.value[:0], out)
 	if size := len(out.Key) + len(e.value); config.MaxOutputBytes > 0 && size > config.MaxOutputBytes {
@@ -31,11 +36,11 @@ func (e *Engine) answer(l *learner.Learner, step *learner.Result) error {
 	return nil
 }
 
-// narrow cuts a sparse key's point down to what a reader needs to keep a copy
+// listChanges cuts a sparse key's point down to what a reader needs to keep a copy
 // up to date. A get lists every coordinate, for a reader who has none yet. A
 // reset drops coordinates, which no list of changes could say, so it gives the
 // whole point.
-func (e *Engine) narrow(out *event.Output, stepped learner.Vector) {
+func (e *Engine) listChanges(out *event.Output, stepped learner.Vector, before *learner.Learner) {
 	op := e.result.Event.Op
 	out.Sparse = op != event.Reset
 	switch op {
@@ -43,8 +48,8 @@ func (e *Engine) narrow(out *event.Output, stepped learner.Vector) {
 		out.Point = stepped
 	case event.Configure:
 		var moved learner.Vector
-		for i, x := range out.Point.Values {
-			if i >= len(e.before) || x != e.before[i] {
+		for i, x := range out.Point.Values { // A new key has none.
+			if x != before.Point()[i] {
 				moved.Names, moved.Values = append(moved.Names, out.Point.Names[i]), append(moved.Values, x)
 			}
 		}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"errors"
 	"strings"
 	"unsafe"
 
@@ -14,60 +13,57 @@ import (
 // memory, each once, and forgets earlier calls of [Engine.Refuse].
 func (e *Engine) Missing(records []Record) []string {
 	clear(e.homes)
+	clear(e.newcomers)
 	clear(e.listed)
 	c := &e.cache
 	e.hashes = e.hashes[:0]
 	for i := range records {
 		e.hashes = append(e.hashes, c.hash(e.peekKey(&records[i])))
 	}
-	c.warmKeys(e.hashes)
+	c.prefetchKeys(e.hashes)
 
 	var missing []string
 	for i := range records {
 		r := &records[i]
 		key := e.peekKey(r)
 		r.cell = c.locate(key, e.hashes[i])
-		if c.cells[r.cell].entry == nil && usable(key) && !e.isListed(key) {
-			missing = e.list(missing, key)
+		if c.cells[r.cell].entry != nil || !usable(key) {
+			continue
+		}
+		if _, listed := e.listed[key]; !listed {
+			key = strings.Clone(key)
+			e.listed[key], missing = struct{}{}, append(missing, key)
 		}
 	}
 	return missing
 }
 
 // Newcomers returns the keys that do not exist, now that the stored ones are
-// loaded, and for which some record of the batch would be accepted. It changes
-// nothing, so a key that only bad events name is never given a home. A delete
-// counts, since one sent to the wrong partition must not seem to succeed.
+// loaded, and for which some record of the batch is acceptable. The caller must
+// claim a home for these, and a key that only bad events name never gets one. A
+// delete counts, since one sent to the wrong partition must not seem to succeed.
+//
+// Each such key takes its first event here, and waits outside the cache until
+// [Engine.Apply] comes to that record.
 func (e *Engine) Newcomers(records []Record) []string {
-	clear(e.listed)
-	var newcomers []string
+	clear(e.newcomers)
+	var keys []string
 	for i := range records {
 		r := &records[i]
 		key := e.peekKey(r)
-		if e.cache.find(key, r.cell).live() || e.isListed(key) {
+		if _, seen := e.newcomers[key]; seen || e.cache.find(key, r.cell).live() || e.decode(r) != nil {
 			continue
 		}
-		if e.decode(r) == nil && e.wouldCreate() {
-			newcomers = e.list(newcomers, key)
+		if n, err := e.newKey(); err == nil {
+			if n.learner.Sparse() {
+				// These coordinates are the key's only ones, and Changed will not last.
+				n.result.Changed = learner.Vector{Values: n.learner.Point(), Names: n.learner.Names()}
+			}
+			keys = append(keys, strings.Clone(key))
+			e.newcomers[keys[len(keys)-1]] = n
 		}
 	}
-	return newcomers
-}
-
-var errRehearsal = errors.New("only a rehearsal")
-
-// wouldCreate rehearses the event in hand on a learner that has seen nothing.
-// Declining the result puts that learner back as it was, for the next.
-func (e *Engine) wouldCreate() bool {
-	m := e.config().model
-	if m.blank == nil {
-		m.blank = m.New()
-	}
-	answer := e.scratch.Accept
-	e.scratch.Accept = func(*learner.Learner, *learner.Result) error { return errRehearsal }
-	err := e.act(m.blank)
-	e.scratch.Accept = answer
-	return err == nil || errors.Is(err, errRehearsal)
+	return keys
 }
 
 // Refuse says that a missing key lives in another partition. For the rest of
@@ -93,14 +89,3 @@ func (e *Engine) peekKey(r *Record) string {
 }
 
 func usable(key string) bool { return key != "" && event.CheckKey(key) == nil }
-
-func (e *Engine) isListed(key string) bool {
-	_, listed := e.listed[key]
-	return listed
-}
-
-func (e *Engine) list(keys []string, key string) []string {
-	key = strings.Clone(key)
-	e.listed[key] = struct{}{}
-	return append(keys, key)
-}

@@ -9,7 +9,7 @@ import (
 // entry is one key in memory.
 type entry struct {
 	key     string
-	ids     *window
+	ids     *idWindow
 	learner learner.Learner // by value, which saves a read from memory
 	epoch   int32
 
@@ -30,13 +30,13 @@ const entryBytes = int(unsafe.Sizeof(entry{})-unsafe.Sizeof(learner.Learner{})+2
 // cache holds keys, counts their bytes, and evicts by the CLOCK algorithm.
 type cache struct {
 	table
-	hand  uint64
-	dirty []*entry
+	clockHand uint64
+	dirty     []*entry
 
 	sizeBytes, dirtyBytes, largestBytes int
 
-	found  []*entry // for warm.go
-	warmed uint64
+	found      []*entry // for prefetch.go
+	prefetched uint64
 }
 
 func (c *cache) add(k *entry) {
@@ -97,8 +97,8 @@ func (e *Engine) Evict(maxBytes int) {
 	for c.sizeBytes > max(maxBytes, c.dirtyBytes) {
 		// An odd stride meets every cell in turn. A stride of 1 would leave the
 		// table crowded ahead of the hand, and searches there long.
-		c.hand += 0x9e3779b97f4a7c15
-		switch k := c.cells[c.wrap(c.hand)].entry; {
+		c.clockHand += 0x9e3779b97f4a7c15
+		switch k := c.cells[c.wrap(c.clockHand)].entry; {
 		case k == nil:
 		case k.used || k.dirty:
 			k.used = false

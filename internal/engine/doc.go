@@ -6,6 +6,10 @@
 // [Epoch]s: not on how they were batched, on what was evicted, or on when it
 // was saved and restored.
 //
+// For one record, engine.go decodes the event, finds its key, and has the key's
+// learner propose a change. answer.go encodes the output, and only if that fits
+// in a Kafka record is the change committed.
+//
 // With every key in memory, call [Engine.Apply] for each record, and that is
 // all. With keys in a store, do this for each batch:
 //
@@ -16,5 +20,6 @@
 //  4. [Engine.Apply] each record.
 //
 // Between batches, store what [Engine.Dirty] yields and then call
-// [Engine.Saved]. [Engine.Evict] frees keys that have been saved.
+// [Engine.Saved]. [Engine.Evict] frees keys that have been saved. A [Reader]
+// reads stored keys for those who apply no events.
 package engine

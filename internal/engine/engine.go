@@ -15,13 +15,15 @@ type Engine struct {
 
 	history history
 	cache   cache
-	homes   map[string]int // the keys refused for this batch
 	stats   Stats
+
+	// The batch in hand: the homes of the keys that live elsewhere, and the keys that it creates.
+	homes     map[string]int
+	newcomers map[string]newcomer
 
 	// The record in hand.
 	epoch  int32
 	result Result
-	step   learner.Result
 
 	// Memory that is used again and again.
 	event   event.Event
@@ -29,7 +31,6 @@ type Engine struct {
 	scratch learner.Scratch
 	key     []byte
 	value   []byte
-	before  []float64 // the point that a configure event found
 	states  []byte
 	hashes  []uint64
 	listed  map[string]struct{}
@@ -42,14 +43,13 @@ func New(epochs []Epoch) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{
-		history: h,
-		cache:   cache{table: newTable()},
-		homes:   map[string]int{},
-		listed:  map[string]struct{}{},
-	}
-	e.scratch.Accept = e.answer
-	return e, nil
+	return &Engine{
+		history:   h,
+		cache:     cache{table: newTable()},
+		homes:     map[string]int{},
+		newcomers: map[string]newcomer{},
+		listed:    map[string]struct{}{},
+	}, nil
 }
 
 // Apply acts on one record. A key that is not in memory is new.
@@ -69,7 +69,7 @@ func (e *Engine) ApplyEvent(key string, ev *event.Event, offset int64) *Result {
 	e.begin(ev, offset)
 	err := cmp.Or(event.CheckKey(key), ev.Validate())
 	if err == nil {
-		err = e.name(cmp.Or(key, ev.Key))
+		err = e.setKey(cmp.Or(key, ev.Key))
 	}
 	if err == nil {
 		err = e.apply(0)
@@ -90,11 +90,11 @@ func (e *Engine) decode(r *Record) error {
 	if err := e.event.Decode(e.config().Format, r.Key, r.Value); err != nil {
 		return err
 	}
-	return e.name(e.event.Key)
+	return e.setKey(e.event.Key)
 }
 
-// name settles the key of the event in hand.
-func (e *Engine) name(key string) error {
+// setKey decides the key of the event in hand.
+func (e *Engine) setKey(key string) error {
 	if key = cmp.Or(key, e.config().DefaultKey); key == "" {
 		return reject(ReasonMissingKey, `the event has no key: give the record one, or put "key" in its value`)
 	}
@@ -131,9 +131,6 @@ func (e *Engine) apply(cell uint64) error {
 	case ev.ID.Text != "":
 		k.ids = k.ids.with(ev.ID, e.config().model.IDWindow())
 	}
-	if ev.Op == event.Step {
-		e.stats.add(&e.step)
-	}
 	e.cache.changed(k)
 	return nil
 }
@@ -153,47 +150,75 @@ func (e *Engine) applyKnown(k *entry) error {
 		e.result.Kind = Repeat
 		return nil
 	}
-	return e.act(&k.learner)
+	p, err := e.propose(&k.learner)
+	if err == nil {
+		err = e.answer(p.Next(), &p.Result, &k.learner)
+	}
+	if err == nil {
+		p.Commit()
+		e.count(&p.Result)
+	}
+	return err
 }
 
-// applyNew tries the event on a fresh learner, and keeps that only if the
-// event is accepted. deleted is the key's entry, if it still has one.
-func (e *Engine) applyNew(deleted *entry) (*entry, error) {
-	if home, refused := e.homes[e.result.Output.Key]; refused {
+// applyNew gives the event to a fresh learner, and keeps that only if the event
+// is accepted. deleted is the key's entry, if it still has one.
+func (e *Engine) applyNew(deleted *entry) (k *entry, err error) {
+	out := &e.result.Output
+	if home, refused := e.homes[out.Key]; refused {
 		e.result.Home = home
 		return nil, reject(ReasonWrongPartition,
 			"the key lives in partition %d: all producers must send a key to one partition, so give them the same partitioner", home)
 	}
-	key := strings.Clone(e.result.Output.Key)
-	l := e.config().model.NewKey(key)
-	if err := e.act(l); err != nil {
+	n, ready := e.newcomers[out.Key]
+	if !ready || n.offset != out.Offset {
+		n, err = e.newKey()
+	}
+	if err == nil {
+		err = e.answer(n.learner, &n.result, nil)
+	}
+	if err != nil {
 		return nil, err
 	}
-	k := deleted
-	if k == nil {
-		k = &entry{key: key}
+	if k = deleted; k == nil {
+		k = &entry{key: strings.Clone(out.Key)}
 		e.cache.insert(k)
 	}
-	k.learner, k.epoch, k.deleted = *l, e.epoch, false
+	k.learner, k.epoch, k.deleted = *n.learner, e.epoch, false
+	e.count(&n.result)
 	return k, nil
 }
 
-// act gives the event in hand to l. On an error, l is as it was.
-func (e *Engine) act(l *learner.Learner) (err error) {
-	switch ev, w := e.result.Event, &e.scratch; ev.Op {
-	case event.Step:
-		e.step, err = l.Step(&ev.Feedback, w)
-	case event.Predict:
-		_, err = l.Predict(&ev.Feedback, w)
-	case event.Get:
-		err = e.answer(l, &learner.Result{})
-	case event.Reset:
-		err = l.Reset(ev.Played, w)
-	case event.Configure:
-		e.before = append(e.before[:0], l.Point()...)
-		err = l.Configure(ev.Set, ev.Rule, w)
-	case event.Delete:
-		e.result.Kind = Tombstone
+// newcomer is a key after its first event, before it has a place in the cache.
+type newcomer struct {
+	offset  int64 // of that event
+	learner *learner.Learner
+	result  learner.Result
+}
+
+// newKey gives the event in hand to a learner that has seen nothing.
+func (e *Engine) newKey() (newcomer, error) {
+	l := e.config().model.NewKey(e.result.Output.Key)
+	p, err := e.propose(l)
+	if err != nil {
+		return newcomer{}, err
 	}
-	return err
+	p.Commit()
+	return newcomer{e.result.Output.Offset, l, p.Result}, nil
+}
+
+// propose returns what the event in hand would make of l.
+func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
+	p = l.Propose(&e.scratch)
+	switch ev := e.result.Event; ev.Op {
+	case event.Step:
+		err = p.Step(&ev.Feedback)
+	case event.Predict:
+		err = p.Predict(&ev.Feedback)
+	case event.Reset:
+		err = p.Reset(ev.Played)
+	case event.Configure:
+		err = p.Configure(ev.Set, ev.Rule)
+	}
+	return p, err
 }

@@ -13,12 +13,30 @@ import (
 type Config struct {
 	Format event.Format `json:"format,omitempty"`
 	Model  learner.Spec `json:"model"`
+	// Rule is the rule that Model runs, even if a default chose it, so that a change
+	// of default begins a new epoch. If it is nil, today's default applies.
+	Rule *learner.ResolvedRule `json:"rule,omitempty"`
 	// MaxOutputBytes limits an output's key and value together. An event whose
 	// output would be larger is rejected. 0 is no limit.
 	MaxOutputBytes int `json:"max_output_bytes,omitempty"`
 	// DefaultKey is the key of an event that has none. If it is empty, such an
 	// event is rejected.
 	DefaultKey string `json:"default_key,omitempty"`
+}
+
+// Resolved returns the config with the rule that its model runs in this release.
+// Store only resolved configs.
+func (c Config) Resolved() (Config, error) { return c.withRule((*learner.Model).Rule) }
+
+// FromFormat1 returns a config that format 1 stored, with the rule that it ran then.
+func (c Config) FromFormat1() (Config, error) { return c.withRule((*learner.Model).Format1Rule) }
+
+func (c Config) withRule(ruleOf func(*learner.Model) learner.ResolvedRule) (Config, error) {
+	m, err := learner.NewModel(c.Model)
+	if err == nil {
+		c.Rule = new(ruleOf(m))
+	}
+	return c, err
 }
 
 // Epoch is a Config that is in force from an input offset until the next
@@ -29,12 +47,11 @@ type Epoch struct {
 	Config
 }
 
-// model is a learner.Model with its spec as JSON, which identifies it.
+// model is a learner.Model with the JSON that identifies it, and that a portable
+// state carries: a Config of only its spec and its rule.
 type model struct {
 	*learner.Model
-	spec string
-	// blank is a learner that has seen nothing, for rehearsals.
-	blank *learner.Learner
+	text string
 }
 
 type epoch struct {
@@ -46,13 +63,14 @@ type epoch struct {
 type history struct {
 	epochs []epoch
 	models map[string]*model
-	// foreign holds the models that portable states brought. A key under
-	// foreign[i] has the epoch ^i.
-	foreign []*model
+	// imported holds the models that portable states brought. A key under
+	// imported[i] has the epoch ^i.
+	imported []*model
+	adopted  map[string]int32 // those epochs, by the text that the state had
 }
 
 func newHistory(epochs []Epoch) (history, error) {
-	h := history{models: map[string]*model{}}
+	h := history{models: map[string]*model{}, adopted: map[string]int32{}}
 	if len(epochs) == 0 {
 		return h, errors.New("an engine needs at least one epoch")
 	}
@@ -68,7 +86,7 @@ func (h *history) extend(next Epoch) error {
 	if err := errors.Join(next.Format.Validate(), event.CheckKey(next.DefaultKey)); err != nil {
 		return err
 	}
-	m, err := h.intern(next.Model)
+	m, err := h.intern(next.Config)
 	if err != nil {
 		return err
 	}
@@ -79,42 +97,44 @@ func (h *history) extend(next Epoch) error {
 	return nil
 }
 
-// intern returns the same model for equal specs, so that a key is not moved
-// by a change of format, or by being exported and imported.
-func (h *history) intern(spec learner.Spec) (*model, error) {
-	built, err := learner.NewModel(spec)
+// intern returns the same model for equal specs and rules, so that a key is not
+// moved by a change of format, or by being exported and imported.
+func (h *history) intern(c Config) (*model, error) {
+	built, err := learner.NewModel(c.Model)
+	if err == nil && c.Rule != nil {
+		built, err = built.WithRule(*c.Rule)
+	}
 	if err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(spec)
+	text, err := json.Marshal(Config{Model: c.Model, Rule: new(built.Rule())})
 	if err != nil {
 		return nil, err
 	}
 	m := h.models[string(text)]
 	if m == nil {
-		m = &model{Model: built, spec: string(text)}
-		h.models[m.spec] = m
+		m = &model{Model: built, text: string(text)}
+		h.models[m.text] = m
 	}
 	return m, nil
 }
 
-// adopt returns the epoch of a key that brings its own model.
-func (h *history) adopt(text []byte) (int32, error) {
-	for i, m := range h.foreign {
-		if m.spec == string(text) {
-			return ^int32(i), nil
-		}
+// adopt returns the epoch of a key that brings its own model, as text for parse.
+func (h *history) adopt(text []byte, parse func([]byte) (Config, error)) (int32, error) {
+	if epoch, known := h.adopted[string(text)]; known {
+		return epoch, nil
 	}
-	var spec learner.Spec
-	if err := json.Unmarshal(text, &spec); err != nil {
-		return 0, err
-	}
-	m, err := h.intern(spec)
+	c, err := parse(text)
 	if err != nil {
 		return 0, err
 	}
-	h.foreign = append(h.foreign, &model{Model: m.Model, spec: string(text)})
-	return ^int32(len(h.foreign) - 1), nil
+	m, err := h.intern(c)
+	if err != nil {
+		return 0, err
+	}
+	epoch := ^int32(len(h.imported))
+	h.imported, h.adopted[string(text)] = append(h.imported, m), epoch
+	return epoch, nil
 }
 
 // at returns the epoch in force at an offset.
@@ -128,13 +148,13 @@ func (h *history) at(offset int64) int32 {
 
 func (h *history) model(epoch int32) *model {
 	if epoch < 0 {
-		return h.foreign[^epoch]
+		return h.imported[^epoch]
 	}
 	return h.epochs[epoch].model
 }
 
 // advance brings a key to an epoch. It passes through each one on the way, so
-// a key that slept through several changes ends as one that was awake. It skips
+// a key that had no event under some of them ends as one that did. It skips
 // those whose models it cannot take, and fails if the last is one of them.
 func (h *history) advance(k *entry, to int32, w *learner.Scratch) (err error) {
 	next := k.epoch + 1

@@ -8,10 +8,10 @@ import (
 	"github.com/ogd/ogd/event"
 )
 
-// window holds the hashes of a key's latest ids, oldest first. A key that has
+// idWindow holds the hashes of a key's latest ids, oldest first. A key that has
 // seen no id has a nil window. With 64 bits and 128 ids, a new id is taken for
 // a repeat once in 10¹⁷ events.
-type window struct{ hashes []uint64 }
+type idWindow struct{ hashes []uint64 }
 
 func hashID(id event.ID) uint64 {
 	hash := xxh3.HashString(id.Text)
@@ -21,37 +21,37 @@ func hashID(id event.ID) uint64 {
 	return hash
 }
 
-func (w *window) all() []uint64 {
+func (w *idWindow) all() []uint64 {
 	if w == nil {
 		return nil
 	}
 	return w.hashes
 }
 
-func (w *window) has(id event.ID) bool {
+func (w *idWindow) has(id event.ID) bool {
 	return w != nil && id.Text != "" && slices.Contains(w.hashes, hashID(id))
 }
 
 // with adds id to a window of at most limit ids, and returns the window.
-func (w *window) with(id event.ID, limit int) *window {
+func (w *idWindow) with(id event.ID, limit int) *idWindow {
 	if limit == 0 {
 		return w
 	}
 	if w == nil {
-		w = new(window)
+		w = new(idWindow)
 	}
 	w.trim(limit - 1)
 	w.hashes = append(w.hashes, hashID(id))
 	return w
 }
 
-func (w *window) trim(limit int) {
+func (w *idWindow) trim(limit int) {
 	if extra := len(w.all()) - limit; extra > 0 {
 		w.hashes = slices.Delete(w.hashes, 0, extra)
 	}
 }
 
-func (w *window) sizeBytes() int {
+func (w *idWindow) sizeBytes() int {
 	if w == nil {
 		return 0
 	}

@@ -45,6 +45,12 @@ func (p *partition) restart() {
 	must(p, err)
 }
 
+func (p *partition) reader() *Reader {
+	r, err := NewReader(p.epochs)
+	must(p, err)
+	return r
+}
+
 func (p *partition) save() {
 	for key, state := range p.Dirty() {
 		if p.stored[key] = bytes.Clone(state); state == nil {

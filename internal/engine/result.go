@@ -82,37 +82,3 @@ func (r *Result) reject(err error) {
 		}
 	}
 }
-
-// Stats sums up the steps that keys have taken.
-type Stats struct {
-	Steps int64
-	// Losses steps had a loss, and those add up to LossSum.
-	Losses  int64
-	LossSum float64
-	// Clipped steps had a wild gradient, which was scaled down.
-	Clipped int64
-	// Delays steps said which round they played, DelaySum rounds ago in all.
-	Delays, DelaySum int64
-}
-
-func (s *Stats) add(step *learner.Result) {
-	s.Steps++
-	if step.HasLoss {
-		s.Losses++
-		s.LossSum += step.Loss
-	}
-	if step.Clipped {
-		s.Clipped++
-	}
-	if step.HasDelay {
-		s.Delays++
-		s.DelaySum += step.Delay
-	}
-}
-
-// TakeStats returns the sums since it was last called.
-func (e *Engine) TakeStats() Stats {
-	stats := e.stats
-	e.stats = Stats{}
-	return stats
-}

@@ -88,7 +88,7 @@ func storedStatus(p *partition, key string, offset int) string {
 	if p.stored[key] == nil {
 		return "no such key"
 	}
-	status, err := p.Inspect(key, p.stored[key], int64(offset))
+	status, err := p.reader().Inspect(key, p.stored[key], int64(offset))
 	must(p, err)
 	text, err := json.Marshal(status)
 	must(p, err)

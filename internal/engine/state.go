@@ -2,10 +2,9 @@ package engine
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -15,17 +14,25 @@ import (
 // A stored state is, in order:
 //
 //	byte     stateVersion
-//	uvarint  the length of the model's spec, which only a portable state has
-//	...      the spec as JSON or, if there is none, the key's epoch as a uvarint
-//	uvarint  the number of ids
-//	8 bytes  each id's hash, oldest first
+//	uvarint  the length of the key's model, which only a portable state has
+//	...      that model as JSON or, if there is none, the key's epoch as a uvarint
+//	...      the sections that the key has, in the order of their tags: each a tag
+//	         byte, a uvarint count, and so many 8-byte words
+//	byte     tagLearner
 //	...      the learner, in its own versioned form
 //	8 bytes  the checksum of the key and all of the above
 //
-// Fixed-size numbers are little-endian.
+// Fixed-size numbers are little-endian. state_format1.go has how format 1 differs.
 const (
-	stateVersion  = 1
+	stateVersion  = 2
 	checksumBytes = 8
+)
+
+// A new feature adds a section, and needs no new format. A tag that has been
+// released keeps its meaning for good.
+const (
+	tagLearner = iota
+	tagIDs     // the hashes of the key's latest ids, oldest first
 )
 
 var errBadState = errors.New("its parts do not add up")
@@ -33,69 +40,107 @@ var errBadState = errors.New("its parts do not add up")
 // checksum covers the key, so that a state under the wrong name is refused.
 func checksum(key string, body []byte) uint64 { return xxh3.HashString(key) ^ xxh3.Hash(body) }
 
-func (e *Engine) appendState(b []byte, k *entry, portable bool) []byte {
+func (h *history) appendState(b []byte, k *entry, portable bool) []byte {
 	start := len(b)
 	b = append(b, stateVersion)
 	if portable {
-		spec := e.history.model(k.epoch).spec
-		b = append(binary.AppendUvarint(b, uint64(len(spec))), spec...)
+		text := h.model(k.epoch).text
+		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 	} else {
 		b = binary.AppendUvarint(append(b, 0), uint64(k.epoch))
 	}
-	b = binary.AppendUvarint(b, uint64(len(k.ids.all())))
-	for _, hash := range k.ids.all() {
-		b = binary.LittleEndian.AppendUint64(b, hash)
-	}
-	b, _ = k.learner.AppendBinary(b) // which never fails
+	b = appendSection(b, tagIDs, k.ids.all())
+	b, _ = k.learner.AppendBinary(append(b, tagLearner)) // which never fails
 	return binary.LittleEndian.AppendUint64(b, checksum(k.key, b[start:]))
 }
 
-// restore decodes a state into an entry that is not in the cache.
-func (e *Engine) restore(key string, state []byte) (*entry, error) {
+func appendSection(b []byte, tag byte, words []uint64) []byte {
+	if len(words) == 0 {
+		return b
+	}
+	b = binary.AppendUvarint(append(b, tag), uint64(len(words)))
+	for _, word := range words {
+		b = binary.LittleEndian.AppendUint64(b, word)
+	}
+	return b
+}
+
+// restore decodes a state into an entry that is not in the cache. If a later
+// release wrote the state, the error is [learner.ErrNewer].
+func (h *history) restore(key string, state []byte) (*entry, error) {
 	end := len(state) - checksumBytes
 	if end < 1 || binary.LittleEndian.Uint64(state[end:]) != checksum(key, state[:end]) {
 		return nil, fmt.Errorf("the stored state of key %q is corrupt: its checksum is wrong", key)
 	}
-	if state[0] != stateVersion {
-		return nil, fmt.Errorf("the stored state of key %q has version %d, and this build reads %d: upgrade ogd", key, state[0], stateVersion)
-	}
 	k := &entry{key: key}
-	rest, err := e.readEpoch(k, state[1:end])
-	if err == nil {
-		rest, err = readIDs(k, rest)
+	var rest []byte
+	var err error
+	switch version, body := state[0], state[1:end]; version {
+	case 1:
+		rest, err = h.readFormat1(k, body)
+	case stateVersion:
+		if rest, err = h.readEpoch(k, body, parseModel); err == nil {
+			rest, err = readSections(k, rest)
+		}
+	default:
+		err = fmt.Errorf("%w: it has format %d, and this release reads up to %d", learner.ErrNewer, version, stateVersion)
 	}
 	var l *learner.Learner
 	if err == nil {
-		l, err = e.history.model(k.epoch).Restore(rest)
+		l, err = h.model(k.epoch).Restore(rest)
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, learner.ErrNewer):
+		return nil, fmt.Errorf("upgrade ogd to read the stored state of key %q: %w", key, err)
+	case err != nil:
 		return nil, fmt.Errorf("the stored state of key %q is corrupt or unreadable: %w", key, err)
 	}
 	k.learner = *l
 	return k, nil
 }
 
-func (e *Engine) readEpoch(k *entry, b []byte) (rest []byte, err error) {
-	spec, rest, err := cutCounted(b, 1)
+func parseModel(text []byte) (c Config, err error) {
+	err = json.Unmarshal(text, &c)
+	return c, err
+}
+
+func (h *history) readEpoch(k *entry, b []byte, parse func([]byte) (Config, error)) (rest []byte, err error) {
+	text, rest, err := cutCounted(b, 1)
 	if err != nil {
 		return nil, err
 	}
-	if len(spec) > 0 {
-		k.epoch, err = e.history.adopt(spec)
+	if len(text) > 0 {
+		k.epoch, err = h.adopt(text, parse)
 		return rest, err
 	}
 	epoch, n := binary.Uvarint(rest)
-	if n <= 0 || epoch >= uint64(len(e.history.epochs)) {
+	if n <= 0 || epoch >= uint64(len(h.epochs)) {
 		return nil, errors.New("it was saved under a model that the checkpoint does not list")
 	}
 	k.epoch = int32(epoch)
 	return rest[n:], nil
 }
 
+// readSections returns what follows them, which is the learner.
+func readSections(k *entry, b []byte) (rest []byte, err error) {
+	for len(b) > 0 && err == nil {
+		switch tag := b[0]; tag {
+		case tagLearner:
+			return b[1:], nil
+		case tagIDs:
+			b, err = readIDs(k, b[1:])
+		default:
+			// To skip the section would lose it at the next save.
+			return nil, fmt.Errorf("%w: it has a section numbered %d", learner.ErrNewer, tag)
+		}
+	}
+	return nil, errBadState
+}
+
 func readIDs(k *entry, b []byte) (rest []byte, err error) {
 	hashes, rest, err := cutCounted(b, 8)
 	if len(hashes) > 0 {
-		k.ids = &window{make([]uint64, len(hashes)/8)}
+		k.ids = &idWindow{make([]uint64, len(hashes)/8)}
 		for i := range k.ids.hashes {
 			k.ids.hashes[i] = binary.LittleEndian.Uint64(hashes[8*i:])
 		}
@@ -111,83 +156,4 @@ func cutCounted(b []byte, itemBytes int) (items, rest []byte, err error) {
 	}
 	end := n + int(count)*itemBytes
 	return b[n:end], b[end:], nil
-}
-
-// Load puts a stored key in memory. If it is there already, the one in memory
-// is the newer, and stays.
-func (e *Engine) Load(key string, state []byte) error {
-	if !usable(key) {
-		return fmt.Errorf("%.40q cannot be a key", key)
-	}
-	if e.cache.get(key) != nil {
-		return nil
-	}
-	k, err := e.restore(key, state)
-	if err == nil {
-		e.cache.add(k)
-	}
-	return err
-}
-
-// Dirty yields each key that has changed since [Engine.Saved], with its state,
-// or nil if it was deleted. The states are all valid until Dirty is next used.
-func (e *Engine) Dirty() iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		e.states = slices.Grow(e.states[:0], e.cache.dirtyBytes)
-		const ahead = 128
-		for i, k := range e.cache.dirty {
-			if rest := e.cache.dirty[i:]; i%ahead == 0 {
-				e.cache.warm(rest[:min(len(rest), ahead)])
-			}
-			var state []byte
-			if k.live() {
-				start := len(e.states)
-				e.states = e.appendState(e.states, k, false)
-				state = slices.Clip(e.states[start:])
-			}
-			if !yield(k.key, state) {
-				return
-			}
-		}
-	}
-}
-
-// restoreAt decodes a state, and brings it to the epoch in force at offset.
-func (e *Engine) restoreAt(key string, state []byte, offset int64) (*entry, error) {
-	k, err := e.restore(key, state)
-	if err != nil {
-		return nil, err
-	}
-	if err := e.history.advance(k, e.history.at(offset), &e.scratch); err != nil {
-		return nil, fmt.Errorf("key %q: %w", key, err)
-	}
-	return k, nil
-}
-
-// Portable returns a stored state as it stands at offset, in a form that
-// carries its model with it. Any engine takes that in place of a stored state,
-// and moves the key to its own model at the key's next event.
-func (e *Engine) Portable(key string, state []byte, offset int64) ([]byte, error) {
-	k, err := e.restoreAt(key, state, offset)
-	if err != nil {
-		return nil, err
-	}
-	return e.appendState(nil, k, true), nil
-}
-
-// Seed returns a state that goes on from the round and point of a published
-// output, under the model in force at offset. All else that the key had
-// learned, such as its step size, starts again.
-func (e *Engine) Seed(key string, output []byte, offset int64) ([]byte, error) {
-	k := &entry{key: key, epoch: e.history.at(offset)}
-	config := &e.history.epochs[k.epoch]
-	k.learner = *config.model.NewKey(key)
-	out, err := config.Format.DecodeOutput(output)
-	if err == nil {
-		err = k.learner.Seed(out.Round, out.Point, out.Intercept, &e.scratch)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot go on from the last output of key %q: %w", key, err)
-	}
-	return e.appendState(nil, k, true), nil
 }

@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/rule"
 )
 
 const ballModel = `{"dimension":2,"set":{"type":"ball","radius":1}}`
@@ -54,7 +57,7 @@ func TestDamagedStatesAreRefused(t *testing.T) {
 
 func TestAPortableStateGoesOnElsewhere(t *testing.T) {
 	home := trained(t)
-	portable, err := home.Portable("k", home.stored["k"], 2)
+	portable, err := home.reader().Portable("k", home.stored["k"], 2)
 	must(t, err)
 	abroad := func(model string) *partition {
 		p := newPartition(t, modelFrom(t, 0, model))
@@ -73,7 +76,7 @@ func TestAPortableStateGoesOnElsewhere(t *testing.T) {
 	sameLines(t, abroad(`{"set":{"type":"box","lower":5,"upper":6}}`).batch(get), []string{`{"key":"k","round":3,"point":[5,5],"offset":0}`})
 
 	wider := abroad(`{"dimension":3}`)
-	if _, err := wider.Inspect("k", portable, 0); err == nil {
+	if _, err := wider.reader().Inspect("k", portable, 0); err == nil {
 		t.Error("Inspect took a state of another dimension")
 	}
 	if got := wider.batch(get, Record{Key: []byte("k")}); !strings.Contains(got[0], ReasonOtherModel) || got[1] != "tombstone k" {
@@ -84,11 +87,11 @@ func TestAPortableStateGoesOnElsewhere(t *testing.T) {
 func TestSeedGoesOnFromAnOutput(t *testing.T) {
 	p := newPartition(t, modelFrom(t, 0, ballModel))
 	var err error
-	p.stored["k"], err = p.Seed("k", []byte(`{"key":"k","round":41,"point":[0.5,-0.25],"offset":39}`), 40)
+	p.stored["k"], err = p.reader().Seed("k", []byte(`{"key":"k","round":41,"point":[0.5,-0.25],"offset":39}`), 40)
 	must(t, err)
 	sameLines(t, p.batch(record(40, "k", `{"op":"get"}`)), []string{`{"key":"k","round":41,"point":[0.5,-0.25],"offset":40}`})
 	for _, output := range []string{`{"round":2,"point":[1]}`, `{"gradient":[1,2]}`} {
-		if _, err := p.Seed("k", []byte(output), 0); err == nil {
+		if _, err := p.reader().Seed("k", []byte(output), 0); err == nil {
 			t.Errorf("took %s", output)
 		}
 	}
@@ -101,7 +104,7 @@ func FuzzState(f *testing.F) {
 		p := newPartition(f, modelFrom(f, 0, problems[name].models[0]))
 		p.batch(randomLog(rand.New(rand.NewPCG(7, 8)), problems[name].step)...)
 		for key, state := range p.Dirty() {
-			if portable, err := p.Portable(key, state, 0); err == nil {
+			if portable, err := p.reader().Portable(key, state, 0); err == nil {
 				f.Add(uint8(len(epochs)), bytes.Clone(state[:len(state)-checksumBytes]))
 				f.Add(uint8(len(epochs)), portable[:len(portable)-checksumBytes])
 			}
@@ -136,5 +139,32 @@ func TestOldStatesOpen(t *testing.T) {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
 		sameLines(t, p.batch(record(2, "k", `{"op":"get","id":"first"}`)), []string{"repeat"})
+	}
+}
+
+// An earlier release is played here by an epoch whose default was another rule.
+func TestAKeyMovesToANewDefaultAtTheNextEpoch(t *testing.T) {
+	today := modelFrom(t, 2, ballModel)
+	var err error
+	today.Config, err = today.Resolved()
+	must(t, err)
+	earlier := modelFrom(t, 0, ballModel)
+	earlier.Rule = &learner.ResolvedRule{Spec: rule.Spec{Type: "coin"}, Layout: 1}
+
+	p := newPartition(t, earlier, today)
+	p.batch(record(0, "k", `{"gradient":[1,2]}`), record(1, "k", `{"gradient":[-3,1]}`))
+	p.save()
+	portable, err := p.reader().Portable("k", p.stored["k"], 1)
+	must(t, err)
+	before, err := p.reader().Inspect("k", p.stored["k"], 1)
+	must(t, err)
+	after, err := p.reader().Inspect("k", p.stored["k"], 2)
+	must(t, err)
+	imported, err := newPartition(t, today).reader().Inspect("k", portable, 0)
+	must(t, err)
+	for _, got := range []Status{after, imported} {
+		if before.Rule != "coin" || got.Rule != today.Rule.Type || got.Round != 3 || !floats.EqualApprox(got.Point.Values, before.Point.Values, 1e-12) {
+			t.Errorf("the key was %+v, and is %+v", before, got)
+		}
 	}
 }

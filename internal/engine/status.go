@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
 )
 
 // Status is a report on one key. A nil figure does not apply to it.
@@ -30,8 +31,8 @@ type Status struct {
 	Ignored    int64    `json:"ignored_features,omitempty"`
 }
 
-func (e *Engine) status(k *entry) Status {
-	s := k.learner.Status(&e.scratch)
+func (k *entry) status(w *learner.Scratch) Status {
+	s := k.learner.Status(w)
 	return Status{
 		Key: k.key, Round: s.Round, Steps: s.Steps, Point: event.Vector(s.Point), Intercept: figure(s.Intercept),
 		LossTotal: s.LossTotal, LossMean: figure(s.LossMean), Regret: figure(s.Regret), Bound: figure(s.Bound),
@@ -50,7 +51,7 @@ func figure(x float64) *float64 {
 // Status reports on a key that is in memory, as of its last event.
 func (e *Engine) Status(key string) (Status, bool) {
 	if k := e.cache.get(key); k.live() {
-		return e.status(k), true
+		return k.status(&e.scratch), true
 	}
 	return Status{}, false
 }
@@ -60,21 +61,11 @@ func (e *Engine) Statuses() iter.Seq[Status] {
 	return func(yield func(Status) bool) {
 		byName := func(a, b *entry) int { return strings.Compare(a.key, b.key) }
 		for _, k := range slices.SortedFunc(e.cache.all(), byName) {
-			if k.live() && !yield(e.status(k)) {
+			if k.live() && !yield(k.status(&e.scratch)) {
 				return
 			}
 		}
 	}
-}
-
-// Inspect reports on a stored state, under the model in force at offset. It
-// leaves the keys in memory alone.
-func (e *Engine) Inspect(key string, state []byte, offset int64) (Status, error) {
-	k, err := e.restoreAt(key, state, offset)
-	if err != nil {
-		return Status{}, err
-	}
-	return e.status(k), nil
 }
 
 // Regret is a key's regret beside its bound.

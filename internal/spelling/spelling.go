@@ -4,12 +4,11 @@ package spelling
 import (
 	"fmt"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
 const (
 	maxWordBytes = 100 // longer words are no typing mistakes, and costly to compare
+	maxEdits     = 4   // the cost of [Within] grows fourfold with each
 	maxListed    = 16
 )
 
@@ -33,15 +32,27 @@ func Nearest(word string, names []string) (nearest string, ok bool) {
 	if len(word) > maxWordBytes {
 		return "", false
 	}
-	word = strings.ToLower(word)
-	limit := min(len(word)-1, max(2, len(word)/3))
-	for _, name := range names {
-		if len(name) > maxWordBytes {
-			continue
-		}
-		if edits := levenshtein.ComputeDistance(word, strings.ToLower(name)); edits <= limit && edits < len(name) {
-			nearest, ok, limit = name, true, edits-1
+	for edits := range 1 + min(len(word)-1, max(2, len(word)/3), maxEdits) {
+		for _, name := range names {
+			if edits < len(name) && Within(edits, word, name) {
+				return name, true
+			}
 		}
 	}
-	return nearest, ok
+	return "", false
+}
+
+// Within reports whether a becomes b by so many edits, not counting letter
+// case. An edit adds, drops or changes a letter, or swaps two neighbours.
+func Within(edits int, a, b string) bool {
+	for a != "" && b != "" && strings.EqualFold(a[:1], b[:1]) {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" || edits == 0 {
+		return len(a)+len(b) <= edits
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
+	edits--
+	return Within(edits, a[1:], b) || Within(edits, a, b[1:]) || Within(edits, a[1:], b[1:]) ||
+		swapped && Within(edits, a[2:], b[2:])
 }

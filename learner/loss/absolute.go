@@ -13,3 +13,5 @@ func (l absolute) At(p, y float64) (value, slope float64) {
 }
 
 func (absolute) Value(p, y float64) float64 { return math.Abs(p - y) }
+
+func (absolute) Traits() Traits { return Traits{Family: Residual, Quantile: 0.5} }

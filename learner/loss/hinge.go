@@ -14,3 +14,5 @@ func (l hinge) Value(p, y float64) float64 {
 	value, _ := l.At(p, y)
 	return value
 }
+
+func (hinge) Traits() Traits { return Traits{Family: Margin} }

@@ -30,3 +30,5 @@ func (l huber) Value(p, y float64) float64 {
 	value, _ := l.At(p, y)
 	return value
 }
+
+func (l huber) Traits() Traits { return Traits{Family: Residual, QuadraticWithin: l.delta} }

@@ -28,3 +28,5 @@ func (logistic) Prediction(p float64) float64 {
 	}
 	return 1 / (1 + odds)
 }
+
+func (logistic) Traits() Traits { return Traits{Family: LogOdds} }

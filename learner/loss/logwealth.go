@@ -20,3 +20,7 @@ func (logWealth) Check(p float64) error {
 	}
 	return fmt.Errorf("log_wealth needs growth above 0, but the point times the features is %v; send price relatives (1.02 for a rise of 2%%), not returns", p)
 }
+
+func (logWealth) Traits() Traits {
+	return Traits{Family: Growth, SetAdvice: "add the set {type: simplex}"}
+}

@@ -20,6 +20,8 @@ type Loss interface {
 	At(p, y float64) (value, slope float64)
 	// Value returns the loss alone.
 	Value(p, y float64) float64
+	// Traits tells rules what kind of loss this is.
+	Traits() Traits
 	// NeedsLabel reports whether the loss depends on y.
 	NeedsLabel() bool
 	// Classifier reports whether labels are two classes.
@@ -43,22 +45,20 @@ type Spec struct {
 }
 
 var kinds = []struct {
-	name  string
-	field string // the one field that it takes, if any
-	build func(*Spec) (Loss, error)
+	name string
+	zero Loss // the loss itself if it has no setting
+	// A loss takes one setting at most, which build checks.
+	setting string
+	build   func(*Spec) (Loss, error)
 }{
-	{"linear", "", always(linear{})},
-	{"squared", "", always(squared{})},
-	{"absolute", "", always(absolute{})},
-	{"huber", "delta", newHuber},
-	{"pinball", "quantile", newPinball},
-	{"logistic", "", always(logistic{})},
-	{"hinge", "", always(hinge{})},
-	{"log_wealth", "", always(logWealth{})},
-}
-
-func always(l Loss) func(*Spec) (Loss, error) {
-	return func(*Spec) (Loss, error) { return l, nil }
+	{name: "linear", zero: linear{}},
+	{name: "squared", zero: squared{}},
+	{name: "absolute", zero: absolute{}},
+	{name: "huber", zero: huber{}, setting: "delta", build: newHuber},
+	{name: "pinball", zero: pinball{}, setting: "quantile", build: newPinball},
+	{name: "logistic", zero: logistic{}},
+	{name: "hinge", zero: hinge{}},
+	{name: "log_wealth", zero: logWealth{}},
 }
 
 // Types lists the values that [Spec.Type] can take.
@@ -78,10 +78,12 @@ func New(s *Spec) (Loss, error) {
 	for _, k := range kinds {
 		switch {
 		case k.name != s.Type:
-		case s.Delta != 0 && k.field != "delta":
+		case s.Delta != 0 && k.setting != "delta":
 			return nil, field.Errorf("delta", "the %s loss takes no delta; remove it, or use huber", k.name)
-		case s.Quantile != 0 && k.field != "quantile":
+		case s.Quantile != 0 && k.setting != "quantile":
 			return nil, field.Errorf("quantile", "the %s loss takes no quantile; remove it, or use pinball", k.name)
+		case k.build == nil:
+			return k.zero, nil
 		default:
 			return k.build(s)
 		}

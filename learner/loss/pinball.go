@@ -30,3 +30,5 @@ func (l pinball) Value(p, y float64) float64 {
 	value, _ := l.At(p, y)
 	return value
 }
+
+func (l pinball) Traits() Traits { return Traits{Family: Residual, Quantile: l.quantile} }

@@ -15,8 +15,8 @@ type adagrad struct{ box *set.Box }
 
 // The head of adagrad.
 const (
-	adagradSpent = gaugeSize + iota // the bound, less its terms D_i²/(2η_i)
-	adagradEra                      // how often wild gradients were dropped from the gauge
+	adagradSpent = scaleSize + iota // the bound, less its terms D_i²/(2η_i)
+	adagradEra                      // how often wild gradients were dropped from Q
 	adagradHead
 )
 
@@ -39,7 +39,7 @@ func (r *adagrad) Step(s *State, f *Feedback, w *Scratch) {
 	}
 	whole := w.Floats(len(s.Point))
 	copy(whole, f.Gradient)
-	if _, dropped := gaugeOf(s).admit(f, wildRatio); dropped > 0 {
+	if _, dropped := scaleOf(s).admit(f, wildRatio); dropped > 0 {
 		s.Head[adagradEra]++
 	}
 	era, lateness, spent := s.Head[adagradEra], math.Sqrt(float64(1+f.Delay)), 0.0

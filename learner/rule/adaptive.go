@@ -4,7 +4,7 @@ import "math"
 
 // adaptive is descent with η = D/√(2Q), where Q sums the squared norms of the
 // gradients so far. It needs no tuning, ignores the gradients' scale, and has
-// regret at most D√(2Q), plus D times whatever the gauge cut off.
+// regret at most D√(2Q), plus D times whatever was clipped off wild gradients.
 type adaptive struct {
 	Problem
 	diameter float64
@@ -12,7 +12,7 @@ type adaptive struct {
 
 // The head of adaptive.
 const (
-	adaptiveSpent = gaugeSize + iota // the bound, less its term D²/(2η)
+	adaptiveSpent = scaleSize + iota // the bound, less its term D²/(2η)
 	adaptiveHead
 )
 
@@ -26,7 +26,7 @@ func (r *adaptive) Step(s *State, f *Feedback, w *Scratch) {
 	if f.Norm == 0 {
 		return
 	}
-	q := gaugeOf(s)
+	q := scaleOf(s)
 	excess, dropped := q.admit(f, wildRatio)
 	// When Q drops the step size grows, which the proof does not allow. So the
 	// rounds so far are settled as a run of their own.
@@ -34,7 +34,7 @@ func (r *adaptive) Step(s *State, f *Feedback, w *Scratch) {
 }
 
 func (r *adaptive) Bound(s *State) float64 {
-	return r.reach(s.Head[gaugeRoot]) + s.Head[adaptiveSpent]
+	return r.reach(s.Head[scaleRoot]) + s.Head[adaptiveSpent]
 }
 
 // reach returns the term D²/(2η) of the bound, given √Q.

@@ -30,7 +30,7 @@ type bandit struct {
 
 // The head of bandit.
 const (
-	banditBorn   = gaugeSize + iota // the round from which δ shrinks
+	banditBorn   = scaleSize + iota // the round from which δ shrinks
 	banditSince                     // the round of Begin
 	banditSeen                      // losses so far, up to banditWarmUp
 	banditMean                      // their exponential mean
@@ -95,7 +95,7 @@ func (r *bandit) warmUp(head []float64, loss float64) bool {
 	case 1:
 		head[banditSecond] = loss
 	default:
-		head[banditMean] = median(a, b, loss)
+		head[banditMean] = vec.Median(a, b, loss)
 	}
 	head[banditSeen]++
 	return true
@@ -109,7 +109,7 @@ func (r *bandit) learn(s *State, f *Feedback, round int64, w *Scratch) {
 		return
 	}
 	f.Norm, f.Square = math.Abs(slope), slope*slope
-	q := gaugeOf(s)
+	q := scaleOf(s)
 	q.admit(f, wildRatio)
 	slope = math.Copysign(f.Norm, slope)
 	if !f.Clipped {

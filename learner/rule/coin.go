@@ -24,7 +24,7 @@ type coin struct {
 
 // The head of coin.
 const (
-	coinEra = gaugeSize + iota // how often wild gradients were dropped from the gauge
+	coinEra = scaleSize + iota // how often wild gradients were dropped from Q
 	coinHead
 )
 
@@ -69,7 +69,7 @@ func (r *coin) Step(s *State, f *Feedback, w *Scratch) {
 	if f.Norm == 0 {
 		return
 	}
-	if _, dropped := gaugeOf(s).admit(f, wildRatio); dropped > 0 {
+	if _, dropped := scaleOf(s).admit(f, wildRatio); dropped > 0 {
 		s.Head[coinEra]++
 	}
 	for i, g := range f.Gradient {

@@ -80,7 +80,7 @@ func (p *Problem) descend(x []float64, eta float64, f *Feedback, w *Scratch) flo
 // project moves x to the nearest point of the set.
 func (p *Problem) project(x []float64, w *Scratch) {
 	if !vec.Finite(x) {
-		return // the step overflowed, and will be undone
+		return // the step overflowed, and will be discarded
 	}
 	if !p.Sparse {
 		p.Set.Project(x, &w.Set)

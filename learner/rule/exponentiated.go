@@ -27,7 +27,7 @@ type exponentiated struct {
 
 // The head of exponentiated.
 const (
-	hedgeGap   = gaugeSize + iota // Δ
+	hedgeGap   = scaleSize + iota // Δ
 	hedgeSpent                    // the bound since Begin, less its first term
 	hedgeRange                    // ln(1/min start)
 	hedgeHead
@@ -120,7 +120,7 @@ func (r *exponentiated) Step(s *State, f *Feedback, w *Scratch) {
 
 // tame keeps a wild gradient from swelling Δ, and from burying a share for good.
 func (r *exponentiated) tame(s *State, f *Feedback) {
-	excess, dropped := gaugeOf(s).admit(f, hedgeWildRatio)
+	excess, dropped := scaleOf(s).admit(f, hedgeWildRatio)
 	s.Head[hedgeSpent] += math.Sqrt2 * excess
 	if dropped == 0 {
 		return

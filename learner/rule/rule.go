@@ -7,14 +7,14 @@
 package rule
 
 import (
-	"github.com/ogd/ogd/learner/internal/vec"
 	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule/step"
 	"github.com/ogd/ogd/learner/set"
 )
 
 // Rule moves a key's point. Its methods depend on nothing but their arguments,
 // and allocate nothing once the scratch space has grown. They need not guard
-// against overflow: the caller undoes a step that leaves a number not finite.
+// against overflow: the caller discards a step that leaves a number not finite.
 type Rule interface {
 	// Layout says how many numbers the rule keeps for a key.
 	Layout() Layout
@@ -29,14 +29,14 @@ type Rule interface {
 	Step(s *State, f *Feedback, w *Scratch)
 }
 
-// Guarantor is a rule with a theorem behind it.
-type Guarantor interface {
+// RegretBounder is a rule whose regret a theorem bounds.
+type RegretBounder interface {
 	// Bound returns the most that regret can be over the steps since Begin.
 	Bound(s *State) float64
 }
 
-// Curved is a rule that takes every loss to be strongly convex.
-type Curved interface {
+// StronglyConvex is a rule that assumes every loss to be strongly convex.
+type StronglyConvex interface {
 	// Modulus returns the least curvature that the rule assumes.
 	Modulus() float64
 }
@@ -60,43 +60,25 @@ type Rearranger interface {
 	Rearrange(to, from *State, source []int)
 }
 
-// Layout is the size of a rule's state.
-type Layout struct {
-	Head int // numbers for the key as a whole
-	Row  int // numbers for each coordinate
+// Upgrader is a rule whose layout has changed since it was first released. A rule
+// that changes the size or meaning of its numbers must raise the layout version in
+// its row of the table, and implement this, or stored keys could not be read.
+type Upgrader interface {
+	// EarlierLayout returns the layout of an earlier version.
+	EarlierLayout(version int) Layout
+	// Upgrade fills the zeroed Head and Rows of to from a state in an earlier
+	// version's layout. Both have the same Point, which it must leave as it is.
+	// Begin is not called.
+	Upgrade(to, from *State, version int, w *Scratch)
 }
 
-// State is one key as its rule sees it.
-//
-// In a sparse model Step and Predict see only the coordinates that the event
-// names, and a coordinate joins with a zero row and no call of Begin. So does a
-// new feature of a dense model that has no set.
-type State struct {
-	Point []float64 // the point that the key plays
-	Head  []float64
-	Rows  []float64 // one row after another, in the order of Point
-	Round int64     // the round of Point
-	Seed  uint32    // a hash of the key, for rules that explore
-}
-
-// Feedback is one checked event. Its vectors are in the order of State.Point.
-type Feedback struct {
-	// Gradient may be overwritten by the rule. On a simplex its mean is zero.
-	Gradient []float64
-	Norm     float64 // ‖Gradient‖
-	Square   float64 // Norm², summed in order; it can underflow
-
-	Features  []float64 // 0 where missing
-	Missing   []bool    // nil if no feature is missing
-	Indicator []bool    // which coordinates are 0/1 categories; nil if none is
-	Label     float64   // ±1 for a classifier
-	Weight    float64   // positive
-
-	Loss  float64 // the loss alone, for a rule that learns from nothing else
-	Delay int64   // how many rounds late the feedback is
-
-	Clipped bool // set by a rule that scaled the feedback down
-}
+// The arguments of a rule's methods.
+type (
+	Layout   = step.Layout
+	State    = step.State
+	Feedback = step.Feedback
+	Scratch  = step.Scratch
+)
 
 // Problem is what a rule is built to serve.
 type Problem struct {
@@ -105,20 +87,7 @@ type Problem struct {
 	Set       set.Set
 	Dimension int
 	Sparse    bool
-	Loss      loss.Loss  // nil if the model takes only gradients
-	LossSpec  *loss.Spec // what Loss was built from
-}
-
-// Scratch is working space for one goroutine. The zero value is ready to use.
-type Scratch struct {
-	Set    set.Scratch
-	floats []float64
-}
-
-// Floats returns n numbers of any value, which the next call takes back.
-func (w *Scratch) Floats(n int) []float64 {
-	w.floats = vec.Resize(w.floats, n)
-	return w.floats
+	Loss      loss.Loss // nil if the model takes only gradients
 }
 
 // limits returns the bounds of a box's coordinate i. The one pair of bounds of

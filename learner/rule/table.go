@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/ogd/ogd/learner/field"
+	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule/auto"
 )
 
 // Outline is what must be known of a model to choose its rule. It can be told
@@ -15,14 +17,14 @@ type Outline struct {
 	Sparse  bool
 }
 
-// Diet is the feedback that a rule learns from.
-type Diet int
+// Input is the kind of feedback that a rule learns from.
+type Input int
 
 // The kinds of feedback.
 const (
-	Gradients Diet = iota // a gradient, or features from which to take one
-	Examples              // features and a label
-	Losses                // the loss alone
+	Gradients Input = iota // a gradient, or features from which to take one
+	Examples               // features and a label
+	Losses                 // the loss alone
 )
 
 // need is a condition that a rule puts on the model.
@@ -39,33 +41,34 @@ var (
 	aSimplex   = need{"a simplex", func(o Outline) bool { return o.Set == "simplex" }}
 	noLoss     = need{"a bounded set and no loss function", func(o Outline) bool { return o.Bounded && o.Loss == "" }}
 	labelsOnly = need{"no set, and a loss that takes labels", func(o Outline) bool {
-		return o.Set == "" && o.Loss != "" && o.Loss != "linear" && o.Loss != "log_wealth"
+		return o.Set == "" && auto.Learns(loss.TraitsOf(o.Loss).Family)
 	}}
 )
 
 // kind is one row of the table of rules.
 type kind struct {
 	name               string
+	layout             int      // the version of the rule's stored numbers; see [Upgrader]
 	required, optional []string // settings
 	needs              need
 	sparse             bool // whether a step can leave the other coordinates alone
-	diet               Diet
+	input              Input
 	build              func(*Spec, Problem) (Rule, error)
 }
 
 var table = []kind{
-	{name: "adaptive", needs: boundedSet, build: newAdaptive},
-	{name: "adagrad", needs: boundedBox, sparse: true, build: newAdagrad},
-	{name: "auto", needs: labelsOnly, sparse: true, diet: Examples, build: newAuto},
-	{name: "bandit", optional: []string{"exploration"}, needs: noLoss, diet: Losses, build: newBandit},
-	{name: "coin", needs: anySet, sparse: true, build: newCoin},
-	{name: "constant", required: []string{"rate"}, needs: anySet, sparse: true, build: newConstant},
-	{name: "decaying", required: []string{"gradient_bound"}, needs: boundedSet, build: newDecaying},
-	{name: "exponentiated", optional: []string{"rate"}, needs: aSimplex, build: newExponentiated},
-	{name: "fixed_horizon", required: []string{"horizon", "gradient_bound"}, needs: boundedSet, build: newFixedHorizon},
-	{name: "ftrl", optional: []string{"rate", "l1", "l2"}, needs: boxOrNoSet, sparse: true, build: newFTRL},
-	{name: "strongly_convex", required: []string{"modulus"}, needs: anySet, build: newStronglyConvex},
-	{name: "tracking", needs: boundedSet, build: newTracking},
+	{name: "adaptive", layout: 1, needs: boundedSet, build: newAdaptive},
+	{name: "adagrad", layout: 1, needs: boundedBox, sparse: true, build: newAdagrad},
+	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
+	{name: "bandit", layout: 1, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
+	{name: "coin", layout: 1, needs: anySet, sparse: true, build: newCoin},
+	{name: "constant", layout: 1, required: []string{"rate"}, needs: anySet, sparse: true, build: newConstant},
+	{name: "decaying", layout: 1, required: []string{"gradient_bound"}, needs: boundedSet, build: newDecaying},
+	{name: "exponentiated", layout: 1, optional: []string{"rate"}, needs: aSimplex, build: newExponentiated},
+	{name: "fixed_horizon", layout: 1, required: []string{"horizon", "gradient_bound"}, needs: boundedSet, build: newFixedHorizon},
+	{name: "ftrl", layout: 1, optional: []string{"rate", "l1", "l2"}, needs: boxOrNoSet, sparse: true, build: newFTRL},
+	{name: "strongly_convex", layout: 1, required: []string{"modulus"}, needs: anySet, build: newStronglyConvex},
+	{name: "tracking", layout: 1, needs: boundedSet, build: newTracking},
 }
 
 func kindOf(name string) *kind {
@@ -87,7 +90,7 @@ func Types() []string {
 // Default returns the rule for a model that names none.
 func Default(o Outline) *Spec {
 	switch {
-	case o.Loss == "log_wealth" && aSimplex.met(o):
+	case loss.TraitsOf(o.Loss).Family == loss.Growth && aSimplex.met(o):
 		return &Spec{Type: "exponentiated", Rate: new(0.05)}
 	case o.Bounded && o.Sparse:
 		return &Spec{Type: "adagrad"}
@@ -114,8 +117,11 @@ func (s *Spec) Serves(o Outline) error {
 	return nil
 }
 
-// Diet returns the feedback that a valid rule learns from.
-func (s *Spec) Diet() Diet { return kindOf(s.Type).diet }
+// Input returns the kind of feedback that a valid rule learns from.
+func (s *Spec) Input() Input { return kindOf(s.Type).input }
+
+// LayoutVersion returns the version of the numbers that a valid rule keeps for a key.
+func (s *Spec) LayoutVersion() int { return kindOf(s.Type).layout }
 
 // New builds a rule for a problem that it serves, as [Spec.Serves] tells.
 func New(s *Spec, p Problem) (Rule, error) {
@@ -123,4 +129,11 @@ func New(s *Spec, p Problem) (Rule, error) {
 		return nil, err
 	}
 	return kindOf(s.Type).build(s, p)
+}
+
+func newAuto(_ *Spec, p Problem) (Rule, error) {
+	if p.Sparse {
+		return auto.NewSparse(p.Loss), nil
+	}
+	return auto.NewDense(p.Loss), nil
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/ogd/ogd/learner/rule/step"
 )
 
 // tracking follows an optimum that moves. It runs descent at several step sizes,
@@ -34,7 +36,7 @@ const (
 )
 
 type trackingHead struct {
-	gauge
+	gradientScale
 	paces, drifts panel
 	heldRound     float64 // the round of the offers that await their gradient
 }
@@ -54,20 +56,20 @@ type offers struct {
 func newTracking(_ *Spec, p Problem) (Rule, error) { return &tracking{p, p.Set.Diameter()}, nil }
 
 func (r *tracking) Layout() Layout {
-	return Layout{Head: floatsIn[trackingHead](), Row: floatsIn[trackingRow]()}
+	return Layout{Head: step.FloatsIn[trackingHead](), Row: step.FloatsIn[trackingRow]()}
 }
 
 func (r *tracking) Begin(s *State, _ *Scratch) {
 	clear(s.Rows)
-	head[trackingHead](s).heldRound = 0
+	step.Head[trackingHead](s).heldRound = 0
 }
 
 func (r *tracking) Step(s *State, f *Feedback, w *Scratch) {
 	if f.Norm == 0 {
 		return
 	}
-	h, rows := head[trackingHead](s), view[trackingRow](s.Rows)
-	h.setRoot(h.gauge[gaugeRoot] * math.Sqrt(trackingScaleFade))
+	h, rows := step.Head[trackingHead](s), step.View[trackingRow](s.Rows)
+	h.setRoot(h.gradientScale[scaleRoot] * math.Sqrt(trackingScaleFade))
 	h.admit(f, wildRatio)
 	// Offers are judged by the gradient of their own round. A late one would favour
 	// whichever had chased it hardest, and the point would swing.

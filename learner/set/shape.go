@@ -22,6 +22,19 @@ func (s *Spec) Shape() (n int, names []string) {
 	return len(s.Matrix), nil
 }
 
+// LongestVector returns the most values that any vector of s gives to coordinates.
+func (s *Spec) LongestVector() (n int) {
+	if s == nil {
+		return 0
+	}
+	for _, v := range s.perCoordinate() {
+		if v != nil {
+			n = max(n, len(v.values))
+		}
+	}
+	return n
+}
+
 // Validate reports the faults that no choice of coordinates can mend.
 func (s *Spec) Validate() error {
 	if s == nil {

@@ -42,3 +42,6 @@ func Resize[T any](s []T, n int) []T {
 	}
 	return slices.Grow(s[:0], n)[:n]
 }
+
+// Median returns the middle one of three numbers.
+func Median(a, b, c float64) float64 { return max(min(a, b), min(max(a, b), c)) }

@@ -100,7 +100,7 @@ func (v view) unsettledInspector() (inspector, error) {
 }
 
 func newInspector(history []engine.Epoch, offset int64) (inspector, error) {
-	e, err := engine.New(history)
+	e, err := engine.NewReader(history)
 	if err != nil {
 		return nil, err
 	}

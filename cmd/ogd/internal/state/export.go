@@ -96,7 +96,7 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 }
 
 func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, c *checkpoint.Checkpoint) error {
-	e, err := engine.New(c.Epochs())
+	e, err := engine.NewReader(c.Epochs())
 	if err != nil {
 		return err
 	}

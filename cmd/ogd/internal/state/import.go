@@ -56,7 +56,7 @@ func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
 type engines struct {
 	unsettled *checkpoint.Checkpoint
 	state     *checkpoint.Checkpoint
-	engine    *engine.Engine
+	engine    *engine.Reader
 }
 
 // makePortable rewrites the states of a section so that they carry their model.
@@ -66,7 +66,7 @@ func (e *engines) makePortable(s section, entries []store.Entry) (err error) {
 	}
 	if s.state != e.state {
 		e.state = s.state
-		if e.engine, err = engine.New(s.state.Epochs()); err != nil {
+		if e.engine, err = engine.NewReader(s.state.Epochs()); err != nil {
 			return err
 		}
 	}

@@ -98,7 +98,7 @@ func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string)
 
 // requireSound stops a partition that has a corrupt key, before any key has moved.
 func (h *held) requireSound(ctx context.Context) error {
-	e, err := engine.New(h.state.Epochs())
+	e, err := engine.NewReader(h.state.Epochs())
 	if err != nil {
 		return err
 	}
@@ -133,7 +133,7 @@ func (t *Tool) unsettleSurplus(ctx context.Context, index int) error {
 
 // unsettle moves a partition's keys out. Each is copied before it is deleted.
 func (t *Tool) unsettle(ctx context.Context, h *held) error {
-	e, err := engine.New(h.state.Epochs())
+	e, err := engine.NewReader(h.state.Epochs())
 	if err != nil {
 		return h.describe(err)
 	}
@@ -151,7 +151,7 @@ func (t *Tool) unsettle(ctx context.Context, h *held) error {
 	})
 }
 
-func makePortable(e *engine.Engine, entries []store.Entry, offset int64) (err error) {
+func makePortable(e *engine.Reader, entries []store.Entry, offset int64) (err error) {
 	for i, entry := range entries {
 		if entries[i].State, err = e.Portable(entry.Key, entry.State, offset); err != nil {
 			return err

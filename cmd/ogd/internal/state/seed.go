@@ -16,7 +16,7 @@ import (
 type seeder struct {
 	*held
 	stream store.Stream
-	engine *engine.Engine
+	engine *engine.Reader
 	// offset picks the model that the states are made for.
 	offset int64
 	// failure is the last reason why a point could not be read.
@@ -26,7 +26,7 @@ type seeder struct {
 // seedKeys seeds the corrupt keys and, unless a replay will bring them up to
 // date, those with points past the checkpoint.
 func (t *Tool) seedKeys(ctx context.Context, h *held, points answered, replayable bool) error {
-	e, err := engine.New(h.state.Epochs())
+	e, err := engine.NewReader(h.state.Epochs())
 	if err != nil {
 		return h.describe(err)
 	}

@@ -3,9 +3,9 @@ package event
 import (
 	"fmt"
 	"math/bits"
-	"strings"
 	"unicode/utf8"
 
+	"github.com/ogd/ogd/internal/spelling"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -45,15 +45,15 @@ func fieldNamed(name string) field {
 	return 0
 }
 
-// A shape is a kind of event. An event has it if the operation is the same and
-// it has any of the needed fields, or none are needed.
-type shape struct {
+// kind is one row of the manual's table of events. An event is of a kind if the
+// operation is the same and it has any of the needed fields, or none are needed.
+type kind struct {
 	op       Op
 	needed   field
 	optional field
 }
 
-var shapes = [...]shape{
+var kinds = [...]kind{
 	{Step, fieldGradient, fieldLoss | fieldWeight | fieldRound | fieldPoint},
 	{Step, fieldFeatures | fieldLabel, fieldWeight | fieldRound | fieldPoint},
 	{Step, fieldLoss, fieldRound | fieldPoint},
@@ -64,7 +64,7 @@ var shapes = [...]shape{
 	{Delete, 0, 0},
 }
 
-// Validate reports whether e has one of the shapes that events may have, and
+// Validate reports whether e is of one of the kinds that events may be, and has
 // a key and an id within the limits. Errors are [*learner.Error].
 func (e *Event) Validate() error {
 	if err := CheckKey(e.Key); err != nil {
@@ -77,7 +77,7 @@ func (e *Event) Validate() error {
 		return badRound(e.Round)
 	}
 	has := e.fields()
-	for _, s := range &shapes {
+	for _, s := range &kinds {
 		if s.op != e.Op || s.needed != 0 && has&s.needed == 0 {
 			continue
 		}
@@ -86,7 +86,7 @@ func (e *Event) Validate() error {
 		}
 		return e.checkDefaults(has)
 	}
-	return e.shapeless()
+	return e.ofNoKind()
 }
 
 func (id ID) validate() error {
@@ -101,13 +101,13 @@ func (id ID) validate() error {
 	return nil
 }
 
-// fields returns those of e's fields that decide its shape.
+// fields returns those of e's fields that decide its kind.
 func (e *Event) fields() field {
 	return fieldGradient.when(given(&e.Gradient)) |
 		fieldFeatures.when(given(&e.Features) || len(e.Categories) > 0) |
-		fieldLabel.when(e.HasLabel) |
-		fieldWeight.when(e.HasWeight) |
-		fieldLoss.when(e.HasLoss) |
+		fieldLabel.when(e.GivesLabel()) |
+		fieldWeight.when(e.GivesWeight()) |
+		fieldLoss.when(e.GivesLoss()) |
 		fieldRound.when(e.Round != 0) |
 		fieldPoint.when(given(&e.Played)) |
 		fieldSet.when(e.Set != nil) |
@@ -129,7 +129,7 @@ func (e *Event) checkDefaults(has field) error {
 		return nil
 	}
 	defaulted := fieldPoint.when(e.Op == Reset) |
-		fieldFeatures.when(e.Op == Predict || e.HasLabel) |
+		fieldFeatures.when(e.Op == Predict || e.GivesLabel()) |
 		(fieldSet | fieldRule).when(e.Op == Configure)
 	if hint := e.misspelling(defaulted &^ has); hint != "" {
 		return refuse(CodeUnknownShape, "%s", hint)
@@ -149,7 +149,7 @@ func (e *Event) mixed(decisive, extra field) error {
 	return refuse(CodeMixedShapes, "%s does not go with %s: leave one out, or send two events", name, with)
 }
 
-func (e *Event) shapeless() error {
+func (e *Event) ofNoKind() error {
 	if e.Op > Delete {
 		return unknownOp(e.Op.String())
 	}
@@ -177,27 +177,12 @@ func (e *Event) misspelling(wanted field) string {
 	for ; wanted != 0; wanted &= wanted - 1 {
 		known := wanted.String()
 		for _, name := range e.ignored {
-			if within(1+len(known)/8, name, known) {
+			if spelling.Within(1+len(known)/8, name, known) {
 				return fmt.Sprintf("the field %q is unknown; did you mean %q?", name, known)
 			}
 		}
 	}
 	return ""
-}
-
-// within reports whether a becomes b by so many edits, not counting letter
-// case. An edit adds, drops or changes a letter, or swaps two neighbours.
-func within(edits int, a, b string) bool {
-	for a != "" && b != "" && strings.EqualFold(a[:1], b[:1]) {
-		a, b = a[1:], b[1:]
-	}
-	if a == "" || b == "" || edits == 0 {
-		return len(a)+len(b) <= edits
-	}
-	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	edits--
-	return within(edits, a[1:], b) || within(edits, a, b[1:]) || within(edits, a[1:], b[1:]) ||
-		swapped && within(edits, a[2:], b[2:])
 }
 
 func unknownOp(name string) error {

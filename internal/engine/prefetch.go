@@ -8,19 +8,19 @@ package engine
 //
 // What is read is summed into a field only so that the compiler keeps the reads.
 
-// warmAboveBytes is the size below which the keys stay in the processor anyway.
-const warmAboveBytes = 256 << 10
+// prefetchAboveBytes is the size below which the keys stay in the processor anyway.
+const prefetchAboveBytes = 256 << 10
 
-// warmKeys warms the keys that have these hashes.
-func (c *cache) warmKeys(hashes []uint64) {
-	if c.sizeBytes < warmAboveBytes {
+// prefetchKeys prefetches the keys that have these hashes.
+func (c *cache) prefetchKeys(hashes []uint64) {
+	if c.sizeBytes < prefetchAboveBytes {
 		return
 	}
 	var sum uint64
 	for _, hash := range hashes {
 		sum += c.cells[c.wrap(hash)].hash
 	}
-	c.warmed += sum
+	c.prefetched += sum
 
 	found := c.found[:0]
 	for _, hash := range hashes {
@@ -31,19 +31,19 @@ func (c *cache) warmKeys(hashes []uint64) {
 			}
 		}
 	}
-	c.warm(found)
+	c.prefetch(found)
 	clear(found)
 	c.found = found
 }
 
-func (c *cache) warm(entries []*entry) {
+func (c *cache) prefetch(entries []*entry) {
 	var sum uint64
 	for _, k := range entries {
 		// An entry spans three cache lines.
 		sum += uint64(len(k.key)) + uint64(k.learner.Round()) + uint64(k.epoch)
 	}
 	for _, k := range entries {
-		sum += uint64(k.key[0]) + k.learner.Warm()
+		sum += uint64(k.key[0]) + k.learner.Prefetch()
 	}
-	c.warmed += sum
+	c.prefetched += sum
 }

@@ -1,6 +1,10 @@
-package rule
+package auto
 
-import "math"
+import (
+	"math"
+
+	"github.com/ogd/ogd/learner/internal/vec"
+)
 
 const (
 	// wildPeaks is how many times the recent peak a deviation must be to be wild.
@@ -37,8 +41,8 @@ func (s *span) open(x float64) {
 		return
 	}
 	a, b := s.last, s.centre
-	s.centre = median(a, b, x)
-	s.peak = median(math.Abs(a-s.centre), math.Abs(b-s.centre), math.Abs(x-s.centre))
+	s.centre = vec.Median(a, b, x)
+	s.peak = vec.Median(math.Abs(a-s.centre), math.Abs(b-s.centre), math.Abs(x-s.centre))
 }
 
 // admit reports whether a deviation is believable. One that is not moves the
@@ -60,14 +64,12 @@ func (s *span) admit(deviation float64) bool {
 	return true
 }
 
-func median(a, b, c float64) float64 { return max(min(a, b), min(max(a, b), c)) }
-
 // spread is the recent mean size of an error. It limits the say of each row, so
 // that outliers do not lengthen the steps of a loss chosen to ignore them.
 type spread float64
 
 // add takes in an error and returns the new spread.
-func (s *spread) add(miss float64, h *autoHead, weight float64) float64 {
+func (s *spread) add(miss float64, h *commonHead, weight float64) float64 {
 	now, size := float64(*s), math.Abs(miss)
 	if h.rows > 10 {
 		// The floor lets the spread rise again after a run of perfect predictions.

@@ -1,4 +1,4 @@
-package rule
+package auto
 
 import "math"
 

@@ -1,4 +1,4 @@
-package rule_test
+package auto_test
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package rule
+package auto
 
 import "math"
 
@@ -16,7 +16,7 @@ const (
 	sharpest = 1e6
 )
 
-// column is what denseAuto keeps for one feature, all in the feature's own units.
+// column is what Dense keeps for one feature, all in the feature's own units.
 type column struct {
 	span
 	variance      float64 // of the values around the centre

@@ -1,15 +1,19 @@
-package rule
+package auto
 
-import "math"
+import (
+	"math"
 
-// sparseAuto is auto for rows that give few of many features. A step reads and
+	"github.com/ogd/ogd/learner/rule/step"
+)
+
+// Sparse is auto for rows that give few of many features. A step reads and
 // writes only those.
 //
 // It runs two Kalman filters that keep no covariances: a bold one, for features
 // that say much or keep changing, and a cautious one, for noisy labels. The base
 // prediction is their mean. A published weight takes the blend's shares as they
 // were when its feature last appeared.
-type sparseAuto struct{ auto }
+type Sparse struct{ common }
 
 // temper is how readily a sparse model changes its mind. Variances are in units
 // of the noise's, for a feature at its usual size.
@@ -32,12 +36,12 @@ const (
 )
 
 type sparseHead struct {
-	autoHead
+	commonHead
 	models [len(tempers)]struct{ level, variance float64 }
 	echo   float64
 }
 
-// term is what sparseAuto keeps for one feature.
+// term is what Sparse keeps for one feature.
 type term struct {
 	scale, count float64
 	models       [len(tempers)]struct {
@@ -46,12 +50,12 @@ type term struct {
 	}
 }
 
-func (*sparseAuto) Layout() Layout {
-	return Layout{Head: floatsIn[sparseHead](), Row: floatsIn[term]()}
+func (*Sparse) Layout() step.Layout {
+	return step.Layout{Head: step.FloatsIn[sparseHead](), Row: step.FloatsIn[term]()}
 }
 
-func (*sparseAuto) Begin(s *State, _ *Scratch) {
-	h := head[sparseHead](s)
+func (*Sparse) Begin(s *step.State, _ *step.Scratch) {
+	h := step.Head[sparseHead](s)
 	h.blend.begin()
 	if h.rows == 0 {
 		for m := range h.models {
@@ -60,12 +64,12 @@ func (*sparseAuto) Begin(s *State, _ *Scratch) {
 	}
 }
 
-func (*sparseAuto) Predict(s *State, f *Feedback) float64 {
-	return dot(head[autoHead](s).intercept, s.Point, f.Features)
+func (*Sparse) Predict(s *step.State, f *step.Feedback) float64 {
+	return dot(step.Head[commonHead](s).intercept, s.Point, f.Features)
 }
 
-func (r *sparseAuto) Step(s *State, f *Feedback, w *Scratch) {
-	h, terms := head[sparseHead](s), view[term](s.Rows)
+func (r *Sparse) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
+	h, terms := step.Head[sparseHead](s), step.View[term](s.Rows)
 	scaled := w.Floats(len(terms))
 	var sums, doubts [len(tempers)]float64
 	for i, x := range f.Features {
@@ -88,7 +92,7 @@ func (r *sparseAuto) Step(s *State, f *Feedback, w *Scratch) {
 	bold, cautious := h.models[0].level+sums[0], h.models[1].level+sums[1]
 	mean := (bold + cautious) / 2
 	in := signals{featurePart: mean, firstModel: bold - mean, secondModel: h.echo}
-	if row, residual, ok := r.review(&h.autoHead, f, h.label.centre+mean, in); ok {
+	if row, residual, ok := r.review(&h.commonHead, f, h.label.centre+mean, in); ok {
 		h.echo += track(residual, h.echo, echoRate, 1)
 		for m, temper := range tempers {
 			model := &h.models[m]

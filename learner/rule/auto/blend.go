@@ -1,4 +1,4 @@
-package rule
+package auto
 
 import "math"
 
@@ -41,7 +41,7 @@ func (b *blend) begin() {
 }
 
 // learn teaches the blend one row. It may overwrite the signals.
-func (b *blend) learn(o *objective, h *autoHead, base float64, in *signals, row example) {
+func (b *blend) learn(o *objective, h *commonHead, base float64, in *signals, row example) {
 	p := base + b.share.dot(in)
 
 	var f force

@@ -1,18 +1,22 @@
-package rule
-
-import "math"
-
-// auto learns a linear predictor from raw features and labels, with nothing to
-// tune and no regard to units. It works in two stages.
+// Package auto is the rule of that name. It learns a linear predictor from raw
+// features and labels, with nothing to tune and no regard to units, in two stages.
 //
 // First, a few linear models learn side by side, each at its own pace: see
-// [denseAuto] and [sparseAuto]. They give a base prediction, and some signals
-// that might correct it. Then a [blend] learns how much of each signal to add.
-// A blend of linear models is linear, so the whole folds into one point and one
-// intercept in the user's units.
-//
-// This type holds what the dense and sparse forms share.
-type auto struct{ objective }
+// [Dense] and [Sparse]. They give a base prediction, and some signals that might
+// correct it. Then a blend learns how much of each signal to add. A blend of
+// linear models is linear, so the whole folds into one point and one intercept
+// in the user's units.
+package auto
+
+import (
+	"math"
+
+	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule/step"
+)
+
+// common is what the dense and sparse forms share.
+type common struct{ objective }
 
 const (
 	// weightWindow is the number of rows over which weights are averaged.
@@ -22,8 +26,8 @@ const (
 	signalClip = 5.0
 )
 
-// autoHead is the start of either form's State.Head.
-type autoHead struct {
+// commonHead is the start of either form's State.Head.
+type commonHead struct {
 	intercept  float64 // as published
 	label      span    // its centre is the origin from which the models predict
 	rows       float64 // how many have been learnt from
@@ -41,27 +45,30 @@ type example struct {
 	spread float64 // the usual size of an error; 1 for a classifier
 }
 
-func newAuto(_ *Spec, p Problem) (Rule, error) {
-	shared := auto{newObjective(p)}
-	switch {
-	case p.Sparse:
-		return &sparseAuto{shared}, nil
-	case shared.classifier:
-		return &denseAuto{shared, classifierPace}, nil
+// Learns reports whether the rule can minimise losses of a family.
+func Learns(f loss.Family) bool { return f == loss.Residual || f == loss.LogOdds || f == loss.Margin }
+
+// NewDense returns the rule for rows that give most of their features.
+func NewDense(l loss.Loss) *Dense {
+	if l.Classifier() {
+		return &Dense{common{newObjective(l)}, classifierPace}
 	}
-	return &denseAuto{shared, regressionPace}, nil
+	return &Dense{common{newObjective(l)}, regressionPace}
 }
 
-func (*auto) Intercept(s *State) float64 { return head[autoHead](s).intercept }
+// NewSparse returns the rule for rows that give few of many features.
+func NewSparse(l loss.Loss) *Sparse { return &Sparse{common{newObjective(l)}} }
 
-func (*auto) SetIntercept(s *State, intercept float64) {
-	h := head[autoHead](s)
+func (*common) Intercept(s *step.State) float64 { return step.Head[commonHead](s).intercept }
+
+func (*common) SetIntercept(s *step.State, intercept float64) {
+	h := step.Head[commonHead](s)
 	h.intercept, h.label.centre = intercept, intercept
 }
 
 // review judges a row by the base prediction's error and, if the row is fit to
 // learn from, teaches the blend. It returns the row, and that error as a force.
-func (r *auto) review(h *autoHead, f *Feedback, base float64, in signals) (row example, residual force, ok bool) {
+func (r *common) review(h *commonHead, f *step.Feedback, base float64, in signals) (row example, residual force, ok bool) {
 	miss := f.Label - base
 	if !r.classifier {
 		if h.label.opening() {
@@ -94,7 +101,7 @@ func (r *auto) review(h *autoHead, f *Feedback, base float64, in signals) (row e
 }
 
 // offset returns the part of the prediction that comes from no model.
-func (h *autoHead) offset() float64 {
+func (h *commonHead) offset() float64 {
 	b := &h.blend
 	return h.label.centre + b.share[lastResidual]*h.residual + b.share[bias]*h.bias
 }

@@ -1,6 +1,10 @@
-package rule
+package auto
 
-import "math"
+import (
+	"math"
+
+	"github.com/ogd/ogd/learner/loss"
+)
 
 // Every model in auto is a Kalman filter, which needs each loss as a parabola
 // around the prediction. This file makes those parabolas.
@@ -25,17 +29,9 @@ type objective struct {
 	delta      float64 // of huber, and +Inf for squared; else 0
 }
 
-func newObjective(p Problem) objective {
-	o := objective{classifier: p.Loss.Classifier(), quantile: p.LossSpec.Quantile, delta: p.LossSpec.Delta}
-	switch p.LossSpec.Type {
-	case "squared":
-		o.delta = math.Inf(1)
-	case "absolute":
-		o.quantile = 0.5
-	case "hinge":
-		o.hinge = true
-	}
-	return o
+func newObjective(l loss.Loss) objective {
+	t := l.Traits()
+	return objective{classifier: l.Classifier(), hinge: t.Family == loss.Margin, quantile: t.Quantile, delta: t.QuadraticWithin}
 }
 
 // update returns the Kalman update of a model that predicted p with the given

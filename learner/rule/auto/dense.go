@@ -1,8 +1,12 @@
-package rule
+package auto
 
-import "math"
+import (
+	"math"
 
-// denseAuto is auto for rows that give most of their features.
+	"github.com/ogd/ogd/learner/rule/step"
+)
+
+// Dense is auto for rows that give most of their features.
 //
 // Its base model is a Kalman filter for weights that drift slowly, which is
 // recursive least squares with a long memory. It keeps covariances within blocks
@@ -12,8 +16,8 @@ import "math"
 //
 // Two trackers, one quick and one steady, follow the base model's errors by
 // normalised least mean squares. They catch what changes too fast for it.
-type denseAuto struct {
-	auto
+type Dense struct {
+	common
 	pace
 }
 
@@ -44,7 +48,7 @@ var (
 )
 
 type denseHead struct {
-	autoHead
+	commonHead
 	levelVariance float64 // of label.centre, the base model's prediction at the centre
 	quick, steady float64 // the trackers' predictions at the centre
 	size          float64 // the usual squared length of a standardised row
@@ -61,12 +65,12 @@ type reading struct {
 	size                float64 // the squared length of the standardised row
 }
 
-func (*denseAuto) Layout() Layout {
-	return Layout{Head: floatsIn[denseHead](), Row: floatsIn[column]()}
+func (*Dense) Layout() step.Layout {
+	return step.Layout{Head: step.FloatsIn[denseHead](), Row: step.FloatsIn[column]()}
 }
 
-func (*denseAuto) Begin(s *State, _ *Scratch) {
-	h, columns := head[denseHead](s), view[column](s.Rows)
+func (*Dense) Begin(s *step.State, _ *step.Scratch) {
+	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
 	h.blend.begin()
 	if h.rows == 0 {
 		h.levelVariance, h.size = 1, float64(len(columns))
@@ -76,9 +80,9 @@ func (*denseAuto) Begin(s *State, _ *Scratch) {
 	}
 }
 
-func (*denseAuto) Predict(s *State, f *Feedback) float64 {
-	p := dot(head[autoHead](s).intercept, s.Point, f.Features)
-	columns := view[column](s.Rows)
+func (*Dense) Predict(s *step.State, f *step.Feedback) float64 {
+	p := dot(step.Head[commonHead](s).intercept, s.Point, f.Features)
+	columns := step.View[column](s.Rows)
 	for i, missing := range f.Missing {
 		if missing {
 			p += s.Point[i] * columns[i].centre
@@ -87,8 +91,8 @@ func (*denseAuto) Predict(s *State, f *Feedback) float64 {
 	return p
 }
 
-func (r *denseAuto) Step(s *State, f *Feedback, w *Scratch) {
-	h, columns := head[denseHead](s), view[column](s.Rows)
+func (r *Dense) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
+	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
 	padded := (len(columns) + blockSize - 1) / blockSize * blockSize
 	work := w.Floats(2 * padded)
 	clear(work)
@@ -97,7 +101,7 @@ func (r *denseAuto) Step(s *State, f *Feedback, w *Scratch) {
 		seen.project(columns)
 		base := h.label.centre + seen.base
 		in := signals{featurePart: seen.base, firstModel: h.quick + seen.quick, secondModel: h.steady + seen.steady}
-		if row, residual, ok := r.review(&h.autoHead, f, base, in); ok {
+		if row, residual, ok := r.review(&h.commonHead, f, base, in); ok {
 			r.learn(h, columns, &seen, r.update(base, h.levelVariance+seen.variance, row), residual)
 		}
 	}
@@ -110,7 +114,7 @@ func (r *denseAuto) Step(s *State, f *Feedback, w *Scratch) {
 // read measures a row's features from their centres. A feature that is missing
 // or wild is taken to be at its centre, but a row is not fit to learn from if a
 // wild feature usually explains more than the error.
-func (h *denseHead) read(columns []column, f *Feedback, seen *reading, survey bool) (fit bool) {
+func (h *denseHead) read(columns []column, f *step.Feedback, seen *reading, survey bool) (fit bool) {
 	fit = true
 	missing, indicator, deviations := f.Missing, f.Indicator, seen.deviations
 	for i, x := range f.Features {
@@ -144,7 +148,7 @@ func (h *denseHead) read(columns []column, f *Feedback, seen *reading, survey bo
 }
 
 // learn applies the base model's update, and lets the trackers follow its residual.
-func (r *denseAuto) learn(h *denseHead, columns []column, seen *reading, u, residual force) {
+func (r *Dense) learn(h *denseHead, columns []column, seen *reading, u, residual force) {
 	perSize := 1 / (1 + h.size)
 	h.size += sizeRate * clamp(seen.size-h.size, spikeSquare+h.size)
 	reach := trackerReach * perSize * seen.size
@@ -201,9 +205,9 @@ func (h *denseHead) publish(point []float64, columns []column) {
 
 // Rearrange keeps the covariance of features that share a block before and
 // after. A feature that is dropped stays at its centre, as if missing.
-func (*denseAuto) Rearrange(to, from *State, source []int) {
+func (*Dense) Rearrange(to, from *step.State, source []int) {
 	copy(to.Head, from.Head)
-	columns, old := view[column](to.Rows), view[column](from.Rows)
+	columns, old := step.View[column](to.Rows), step.View[column](from.Rows)
 	for i, was := range source {
 		if was < 0 {
 			continue
@@ -217,5 +221,5 @@ func (*denseAuto) Rearrange(to, from *State, source []int) {
 			}
 		}
 	}
-	head[denseHead](to).publish(to.Point, columns)
+	step.Head[denseHead](to).publish(to.Point, columns)
 }

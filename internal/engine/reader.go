@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/ogd/ogd/learner"
+)
+
+// Reader makes sense of a partition's stored states for those who apply no events:
+// the API and the state commands. It is not safe for concurrent use.
+type Reader struct {
+	history history
+	scratch learner.Scratch
+}
+
+// NewReader returns a reader for the states that an engine with these epochs stored.
+func NewReader(epochs []Epoch) (*Reader, error) {
+	h, err := newHistory(epochs)
+	if err != nil {
+		return nil, err
+	}
+	return &Reader{history: h}, nil
+}
+
+// restoreAt decodes a state, and brings it to the epoch in force at offset.
+func (r *Reader) restoreAt(key string, state []byte, offset int64) (*entry, error) {
+	k, err := r.history.restore(key, state)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.history.advance(k, r.history.at(offset), &r.scratch); err != nil {
+		return nil, fmt.Errorf("key %q: %w", key, err)
+	}
+	return k, nil
+}
+
+// Inspect reports on a stored state, under the model in force at offset.
+func (r *Reader) Inspect(key string, state []byte, offset int64) (Status, error) {
+	k, err := r.restoreAt(key, state, offset)
+	if err != nil {
+		return Status{}, err
+	}
+	return k.status(&r.scratch), nil
+}
+
+// Portable returns a stored state as it stands at offset, in a form that
+// carries its model with it. Any engine takes that in place of a stored state,
+// and moves the key to its own model at the key's next event.
+func (r *Reader) Portable(key string, state []byte, offset int64) ([]byte, error) {
+	k, err := r.restoreAt(key, state, offset)
+	if err != nil {
+		return nil, err
+	}
+	return r.history.appendState(nil, k, true), nil
+}
+
+// Seed returns a state that goes on from the round and point of a published
+// output, under the model in force at offset. All else that the key had
+// learned, such as its step size, starts again.
+func (r *Reader) Seed(key string, output []byte, offset int64) ([]byte, error) {
+	k := &entry{key: key, epoch: r.history.at(offset)}
+	config := &r.history.epochs[k.epoch]
+	k.learner = *config.model.NewKey(key)
+	out, err := config.Format.DecodeOutput(output)
+	if err == nil {
+		err = k.learner.Seed(out.Round, out.Point, out.Intercept, &r.scratch)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot go on from the last output of key %q: %w", key, err)
+	}
+	return r.history.appendState(nil, k, true), nil
+}

@@ -1,0 +1,45 @@
+package engine
+
+import (
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
+)
+
+// Stats sums up the steps that keys have taken.
+type Stats struct {
+	Steps int64
+	// Losses steps had a loss, and those add up to LossSum.
+	Losses  int64
+	LossSum float64
+	// Clipped steps had a wild gradient, which was scaled down.
+	Clipped int64
+	// Delays steps said which round they played, DelaySum rounds ago in all.
+	Delays, DelaySum int64
+}
+
+// count adds the event in hand to the stats, if it was a step.
+func (e *Engine) count(step *learner.Result) {
+	if e.result.Event.Op != event.Step {
+		return
+	}
+	s := &e.stats
+	s.Steps++
+	if step.HasLoss {
+		s.Losses++
+		s.LossSum += step.Loss
+	}
+	if step.Clipped {
+		s.Clipped++
+	}
+	if step.HasDelay {
+		s.Delays++
+		s.DelaySum += step.Delay
+	}
+}
+
+// TakeStats returns the sums since it was last called.
+func (e *Engine) TakeStats() Stats {
+	stats := e.stats
+	e.stats = Stats{}
+	return stats
+}

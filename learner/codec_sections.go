@@ -1,0 +1,89 @@
+package learner
+
+import (
+	"fmt"
+	"math"
+)
+
+// section is a part of a stored learner that only some keys have. A new feature
+// adds a section, and needs no new format.
+type section struct {
+	has    func(l *Learner) bool
+	append func(b []byte, l *Learner) []byte
+	read   func(d *decoder, l *Learner)
+}
+
+// A section is stored after its tag, in the order of the tags. A tag that has been
+// released keeps its meaning for good.
+const (
+	tagEnd = iota // follows the last section
+	tagTotals
+	tagUnknownRegret
+	tagVocabulary
+	tagCount
+)
+
+var sections = [tagCount]section{
+	tagTotals: {
+		has:    func(l *Learner) bool { return l.totals != nil },
+		append: func(b []byte, l *Learner) []byte { return appendNumbers(b, l.totals[:]...) },
+		read: func(d *decoder, l *Learner) {
+			l.totals = new(totals)
+			d.numbers(l.totals[:])
+		},
+	},
+	tagUnknownRegret: {
+		has:    func(l *Learner) bool { return l.regret.unknown },
+		append: func(b []byte, _ *Learner) []byte { return b },
+		read:   func(_ *decoder, l *Learner) { l.regret.unknown = true },
+	},
+	tagVocabulary: {
+		has:    func(l *Learner) bool { return l.vocabulary != nil },
+		append: func(b []byte, l *Learner) []byte { return l.vocabulary.append(b) },
+		read:   func(d *decoder, l *Learner) { l.vocabulary = d.vocabulary(l.plan) },
+	},
+}
+
+func (l *Learner) readSections(d *decoder) error {
+	for last := int64(tagEnd); ; {
+		switch tag := d.count(math.MaxInt8); {
+		case tag == tagEnd:
+			return nil
+		case tag <= last:
+			return errCorrupt
+		case tag >= tagCount:
+			// To skip the section would lose it at the next save.
+			return fmt.Errorf("%w: it has a section numbered %d", ErrNewer, tag)
+		default:
+			sections[tag].read(d, l)
+			last = tag
+		}
+	}
+}
+
+func (v *vocabulary) append(b []byte) []byte {
+	b = appendCounts(appendCounts(appendNames(b, v.names), int64(v.cursor)), v.used...)
+	return appendNumbers(appendNumbers(appendNumbers(b, v.point...), v.sum...), v.rows...)
+}
+
+func (d *decoder) vocabulary(p *plan) *vocabulary {
+	names := d.names()
+	if !p.sparse || !d.holds(p.width(len(names))) {
+		d.fail()
+		return nil
+	}
+	v := newVocabulary(p, names)
+	v.cursor = int(d.count(int64(len(names) - 1)))
+	for slot := range v.used {
+		v.used[slot] = d.count(2 * maxRound)
+	}
+	d.numbers(v.point)
+	d.numbers(v.sum)
+	d.numbers(v.rows)
+	for slot, name := range names {
+		if name == "" || v.index.slot(v.index.locate(name, hashOf(name), names)) != slot {
+			d.fail()
+		}
+	}
+	return v
+}

@@ -1,0 +1,107 @@
+package learner
+
+import (
+	"unsafe"
+
+	"github.com/ogd/ogd/learner/internal/vec"
+	"github.com/ogd/ogd/learner/rule"
+	"github.com/ogd/ogd/learner/set"
+)
+
+// Proposal is what a key would become by one event. It lets a caller look at the
+// outcome before the key changes: the service, for one, encodes the output and
+// drops the proposal if Kafka could not take it.
+//
+// Give a proposal one event. If that returns no error, read [Proposal.Next] and
+// Result, and call [Proposal.Commit] or else do nothing. A proposal lives in its
+// Scratch, and ends when the Scratch is next used.
+type Proposal struct {
+	Result Result
+
+	key  *Learner
+	next Learner // shares the key's numbers until it must write to them
+	w    *Scratch
+
+	stepped bool
+}
+
+// Propose begins a proposal for the key, which stays as it is until Commit.
+func (l *Learner) Propose(w *Scratch) *Proposal {
+	w = w.orNew()
+	p := &w.proposal
+	p.key, p.next, p.w, p.Result, p.stepped = l, *l, w, Result{}, false
+	return p
+}
+
+// Next returns the key as it would be. Read only its Round, Names, Point and
+// Intercept. A sparse step gives its coordinates in [Result.Changed] instead.
+func (p *Proposal) Next() *Learner { return &p.next }
+
+// copyNumbers lets a rule write to the numbers of the next key.
+func (p *Proposal) copyNumbers() {
+	p.w.draft = append(p.w.draft[:0], p.key.numbers...)
+	p.next.numbers = p.w.draft
+}
+
+// Commit makes the key what was proposed.
+func (p *Proposal) Commit() {
+	l, w := p.key, p.w
+	// The draft stays with the Scratch. Any other numbers become the key's as they are.
+	if unsafe.SliceData(p.next.numbers) == unsafe.SliceData(w.draft) {
+		copy(l.numbers, p.next.numbers)
+		p.next.numbers = l.numbers
+	}
+	*l = p.next
+	if !p.stepped {
+		return
+	}
+	if l.vocabulary != nil {
+		l.scatter(w)
+	}
+	l.count(&p.Result, w)
+}
+
+// finish commits the proposal unless its event was refused.
+func (p *Proposal) finish(refusal error) (Result, error) {
+	if refusal != nil {
+		return Result{}, refusal
+	}
+	p.Commit()
+	return p.Result, nil
+}
+
+// Step learns from f, and moves to the next round's point.
+func (l *Learner) Step(f *Feedback, w *Scratch) (Result, error) {
+	p := l.Propose(w)
+	return p.finish(p.Step(f))
+}
+
+// Predict returns the prediction for the features of f, and learns nothing. A key
+// with no shape takes theirs, as it would from any first event.
+func (l *Learner) Predict(f *Feedback, w *Scratch) (Result, error) {
+	p := l.Propose(w)
+	return p.finish(p.Predict(f))
+}
+
+// Reset starts the key again in the next round, from the projection of point if
+// one is given. The key keeps its own set and rule, and its counts of steps and loss.
+func (l *Learner) Reset(point Vector, w *Scratch) error {
+	p := l.Propose(w)
+	_, err := p.finish(p.Reset(point))
+	return err
+}
+
+// Configure gives the key its own set, rule or both, from the next round. Its
+// point is projected onto the new set, and it keeps its step size if the rule is
+// of the same type.
+func (l *Learner) Configure(s *set.Spec, r *rule.Spec, w *Scratch) error {
+	p := l.Propose(w)
+	_, err := p.finish(p.Configure(s, r))
+	return err
+}
+
+// finite reports whether all the key's numbers are. Only such a key can be restored.
+func (l *Learner) finite() bool {
+	v := l.vocabulary
+	return vec.Finite(l.numbers) && l.regret.finite() && (v == nil || vec.Finite(v.point) && vec.Finite(v.sum) && vec.Finite(v.rows))
+}

@@ -1,0 +1,59 @@
+// Package step holds what one step of a rule works on: a key's state, an event's
+// feedback and some working space. Package rule has the same types under the same
+// names. They are defined here so that a large rule can have a package of its own.
+package step
+
+import (
+	"github.com/ogd/ogd/learner/internal/vec"
+	"github.com/ogd/ogd/learner/set"
+)
+
+// Layout is the size of a rule's state.
+type Layout struct {
+	Head int // numbers for the key as a whole
+	Row  int // numbers for each coordinate
+}
+
+// State is one key as its rule sees it.
+//
+// In a sparse model Step and Predict see only the coordinates that the event
+// names, and a coordinate joins with a zero row and no call of Begin. So does a
+// new feature of a dense model that has no set.
+type State struct {
+	Point []float64 // the point that the key plays
+	Head  []float64
+	Rows  []float64 // one row after another, in the order of Point
+	Round int64     // the round of Point
+	Seed  uint32    // a hash of the key, for rules that explore
+}
+
+// Feedback is one checked event. Its vectors are in the order of State.Point.
+type Feedback struct {
+	// Gradient may be overwritten by the rule. On a simplex its mean is zero.
+	Gradient []float64
+	Norm     float64 // ‖Gradient‖
+	Square   float64 // Norm², summed in order; it can underflow
+
+	Features  []float64 // 0 where missing
+	Missing   []bool    // nil if no feature is missing
+	Indicator []bool    // which coordinates are 0/1 categories; nil if none is
+	Label     float64   // ±1 for a classifier
+	Weight    float64   // positive
+
+	Loss  float64 // the loss alone, for a rule that learns from nothing else
+	Delay int64   // how many rounds late the feedback is
+
+	Clipped bool // set by a rule that scaled the feedback down
+}
+
+// Scratch is working space for one goroutine. The zero value is ready to use.
+type Scratch struct {
+	Set    set.Scratch
+	floats []float64
+}
+
+// Floats returns n numbers of any value, which the next call takes back.
+func (w *Scratch) Floats(n int) []float64 {
+	w.floats = vec.Resize(w.floats, n)
+	return w.floats
+}
