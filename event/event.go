@@ -20,16 +20,20 @@ const (
 	Step      Op = iota // learn from the feedback; in JSON, an event with no "op"
 	Get                 // publish the point
 	Predict             // predict from the features, and learn nothing
-	Reset               // start again, from Played if it is given
+	Reset               // start again, from Played and Intercept if they are given
 	Configure           // take Set, Rule or both
 	Delete              // forget the key
+	Freeze              // answer and count events, but stop learning
+	Thaw                // learn again
 )
 
-var opNames = [...]string{"step", "get", "predict", "reset", "configure", "delete"}
+var opNames = [...]string{"step", "get", "predict", "reset", "configure", "delete", "freeze", "thaw"}
+
+func (op Op) known() bool { return int(op) < len(opNames) }
 
 // String returns the operation's name in JSON.
 func (op Op) String() string {
-	if int(op) >= len(opNames) {
+	if !op.known() {
 		return fmt.Sprintf("%d", op)
 	}
 	return opNames[op]
@@ -51,8 +55,11 @@ type Event struct {
 	// Feedback holds the vectors and numbers. Its Played is the event's
 	// "point", and a "reward" is held as a negative Loss.
 	learner.Feedback
-	Set  *set.Spec
-	Rule *rule.Spec
+	// Intercept is that of a Reset. Other operations ignore it, so a producer may
+	// send back a whole output as the point that it played.
+	Intercept float64
+	Set       *set.Spec
+	Rule      *rule.Spec
 
 	// Decoding reuses these from event to event.
 	gradient, features, point learner.Vector
@@ -68,10 +75,10 @@ type Event struct {
 // next call. Errors are [*learner.Error].
 func (e *Event) Decode(format Format, key, value []byte) error {
 	e.Key, e.Op, e.ID, e.Set, e.Rule = text(key), Step, ID{}, nil, nil
-	categories := e.Categories[:0]
+	categories, numerals, missing := e.Categories[:0], e.Numerals[:0], e.Missing[:0]
 	e.Feedback = learner.Feedback{}
-	e.Categories = categories
-	e.ignored = e.ignored[:0]
+	e.Categories, e.Numerals, e.Missing = categories, numerals, missing
+	e.Intercept, e.ignored = 0, e.ignored[:0]
 
 	var err error
 	switch {
@@ -86,6 +93,9 @@ func (e *Event) Decode(format Format, key, value []byte) error {
 	}
 	if err != nil {
 		return err
+	}
+	if e.Op != Reset {
+		e.Intercept = 0
 	}
 	return e.Validate()
 }

@@ -106,7 +106,7 @@ var refused = []struct{ in, code, cause string }{
 	{`{"gradient":[true]}`, CodeWrongType, "gradient[0] is true"},
 	{`{"gradient":{"a":"x"}}`, CodeWrongType, `gradient["a"] is the string "x"`},
 	{`{"gradient":"1,2"}`, CodeWrongType, "must be an array, an object or a number"},
-	{`{"features":{"a":null},"label":1}`, CodeWrongType, "leave out a feature that is missing"},
+	{`{"features":{"a":[1]},"label":1}`, CodeWrongType, "or null if it is missing"},
 	{`{"label":"yes"}`, CodeWrongType, `label is the string "yes"`},
 	{`{"label":1,"id":{}}`, CodeWrongType, "id is an object"},
 	{`{"label":1,"key":true}`, CodeWrongType, "key is true"},
@@ -136,6 +136,17 @@ var refused = []struct{ in, code, cause string }{
 	{`{"op":"configure","set":{"type":"ball","radios":1}}`, learner.CodeModel, `set: unknown field "radios"`},
 	{`{"op":"configure","set":{"type":"ball","radius":"x"}}`, learner.CodeModel, "set.radius must be a finite number (found: string)"},
 	{`{"op":"configure","rule":{"rate":1e999}}`, learner.CodeModel, "rule.rate must be a finite number (found: number 1e999)"},
+}
+
+func TestLongNumeralsAndNullsSurviveJSON(t *testing.T) {
+	const text = `{"features":{"a":1,"shop":1234567890123456789,"b":null},"label":2}`
+	var e Event
+	if err := e.Decode(JSON, nil, []byte(text)); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := JSON.AppendEvent(nil, &e); err != nil || string(again) != text {
+		t.Errorf("got %s, and %v", again, err)
+	}
 }
 
 func TestBadJSONIsRefusedWithItsCause(t *testing.T) {

@@ -95,10 +95,10 @@ func (e *Event) checkEncodable() error {
 	if len(e.Categories) > 0 && len(e.Features.Values) > len(e.Features.Names) {
 		return refuse(CodeWrongType, "features need names if there are categories among them")
 	}
-	if _, length := decimal.Parse([]byte(e.ID.Text)); e.ID.Number && length != len(e.ID.Text) {
+	if e.ID.Number && !isNumeral(e.ID.Text) {
 		return refuse(CodeWrongType, "the id %.40q is marked as a number, and is none", e.ID.Text)
 	}
-	numbers := learner.Vector{Values: []float64{e.Label, e.Weight, e.Loss}}
+	numbers := learner.Vector{Values: []float64{e.Label, e.Weight, e.Loss, e.Intercept}}
 	for _, v := range [...]*learner.Vector{&e.Gradient, &e.Features, &e.Played, &numbers} {
 		if err := checkNames(v); err != nil {
 			return err
@@ -109,6 +109,14 @@ func (e *Event) checkEncodable() error {
 		if slices.ContainsFunc(v.Names, notText) {
 			return refuse(learner.CodeCoordinate, "the name of a coordinate is not UTF-8")
 		}
+	}
+	for _, n := range e.Numerals {
+		if n.Value == "" || !isNumeral(n.Value) {
+			return refuse(CodeWrongType, "the numeral %.40q of %.40q is no number", n.Value, n.Name)
+		}
+	}
+	if slices.ContainsFunc(e.Missing, notText) {
+		return refuse(learner.CodeCoordinate, "the name of a missing feature is not UTF-8")
 	}
 	for _, c := range e.Categories {
 		if notText(c.Name) || notText(c.Value) {
@@ -123,6 +131,11 @@ func checkNames(v *learner.Vector) error {
 		return refuse(CodeMalformed, "a vector has %d values and %d names: name each value, or none", len(v.Values), len(v.Names))
 	}
 	return nil
+}
+
+func isNumeral(s string) bool {
+	_, length := decimal.Parse([]byte(s))
+	return length == len(s)
 }
 
 func notFinite(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }

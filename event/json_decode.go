@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -42,7 +43,7 @@ func (e *Event) readField(s *scanner, f field) {
 	case fieldGradient:
 		e.Gradient = s.vector(f, &e.gradient, nil)
 	case fieldFeatures:
-		e.Features = s.vector(f, &e.features, &e.Categories)
+		e.Features = s.vector(f, &e.features, &e.Feedback)
 	case fieldPoint:
 		e.Played = s.vector(f, &e.point, nil)
 	case fieldLabel:
@@ -53,6 +54,13 @@ func (e *Event) readField(s *scanner, f field) {
 		e.Weight, e.HasWeight = s.scalar(f.String()), true
 	case fieldLoss, fieldReward:
 		s.fail(e.setLoss(f, s.scalar(f.String())))
+	case fieldIntercept:
+		// Only a reset looks at it, and the op may come later. A reset refuses NaN.
+		var ok bool
+		if e.Intercept, ok = s.number(); !ok {
+			e.Intercept = math.NaN()
+			s.skip(1)
+		}
 	case fieldRound:
 		e.Round = s.round()
 	case fieldOp:
@@ -75,15 +83,16 @@ func (e *Event) readField(s *scanner, f field) {
 }
 
 // vector reads an array, an object or a bare number into buffer's memory.
-// Only features have categories, or true and false for 1 and 0.
-func (s *scanner) vector(f field, buffer *learner.Vector, categories *[]learner.Category) learner.Vector {
+// Only features may hold true and false for 1 and 0, or have categories and
+// missing values, which go to extras.
+func (s *scanner) vector(f field, buffer *learner.Vector, extras *learner.Feedback) learner.Vector {
 	var v learner.Vector
 	v.Values, v.Names = emptied(buffer)
 	switch s.peek() {
 	case '[':
 		v.Values, v.Names = s.array(f, v.Values), nil
 	case '{':
-		s.object(f, &v, categories)
+		s.object(f, &v, extras)
 		buffer.Names = v.Names
 	default:
 		x, ok := s.number()
@@ -129,19 +138,25 @@ func (s *scanner) run(values []float64) []float64 {
 	return values
 }
 
-func (s *scanner) object(f field, v *learner.Vector, categories *[]learner.Category) {
+func (s *scanner) object(f field, v *learner.Vector, extras *learner.Feedback) {
 	count := 0
 	for ok := s.enter('}'); ok; ok = s.more('}') {
 		name := s.name()
+		start := s.at
 		switch x, ok := s.element(f); {
 		case ok:
 			v.Names, v.Values = append(v.Names, name), append(v.Values, x)
-		case categories == nil:
+			if math.Abs(x) >= learner.MaxExactInteger && extras != nil {
+				extras.Numerals = append(extras.Numerals, learner.Category{Name: name, Value: text(bytes.TrimSpace(s.data[start:s.at]))})
+			}
+		case extras == nil:
 			s.mismatch(fmt.Sprintf("%s[%.40q]", f, name), "a number")
 		case s.peek() == '"':
-			*categories = append(*categories, learner.Category{Name: name, Value: s.string()})
+			extras.Categories = append(extras.Categories, learner.Category{Name: name, Value: s.string()})
+		case s.word("null"):
+			extras.Missing = append(extras.Missing, name)
 		default:
-			s.mismatch(fmt.Sprintf("%s[%.40q]", f, name), "a number or a category; leave out a feature that is missing")
+			s.mismatch(fmt.Sprintf("%s[%.40q]", f, name), "a number, a category, or null if it is missing")
 		}
 		if count++; count > learner.MaxDimension {
 			s.fail(tooLong(f))

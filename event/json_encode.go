@@ -49,7 +49,7 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 		b = append(appendVector(append(b, `"gradient":`...), &e.Gradient, nil), ',')
 	}
 	if e.fields()&fieldFeatures != 0 {
-		b = append(appendVector(append(b, `"features":`...), &e.Features, e.Categories), ',')
+		b = append(appendVector(append(b, `"features":`...), &e.Features, &e.Feedback), ',')
 	}
 	b = appendOptional(b, `"label":`, e.Label, e.GivesLabel())
 	b = appendOptional(b, `"weight":`, e.Weight, e.GivesWeight())
@@ -58,6 +58,7 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 	if given(&e.Played) {
 		b = append(appendVector(append(b, `"point":`...), &e.Played, nil), ',')
 	}
+	b = appendOptional(b, `"intercept":`, e.Intercept, false)
 	if set != nil {
 		b = append(append(append(b, `"set":`...), set...), ',')
 	}
@@ -67,7 +68,14 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 	return closeWith(appendID(b, e.ID), '}')
 }
 
-func appendVector(b []byte, v *learner.Vector, categories []learner.Category) []byte {
+// appendVector appends v and, if it is the features of extras, their categories,
+// numerals and missing names.
+func appendVector(b []byte, v *learner.Vector, extras *learner.Feedback) []byte {
+	var categories, numerals []learner.Category
+	var missing []string
+	if extras != nil {
+		categories, numerals, missing = extras.Categories, extras.Numerals, extras.Missing
+	}
 	if v.Names == nil && len(categories) == 0 {
 		b = append(b, '[')
 		for _, x := range v.Values {
@@ -78,11 +86,19 @@ func appendVector(b []byte, v *learner.Vector, categories []learner.Category) []
 	b = append(b, '{')
 	for i, name := range v.Names {
 		b = append(appendString(b, name), ':')
-		b = append(decimal.Append(b, v.Values[i]), ',')
+		if len(numerals) > 0 && numerals[0].Name == name {
+			b, numerals = append(b, numerals[0].Value...), numerals[1:]
+		} else {
+			b = decimal.Append(b, v.Values[i])
+		}
+		b = append(b, ',')
 	}
 	for _, c := range categories {
 		b = append(appendString(b, c.Name), ':')
 		b = append(appendString(b, c.Value), ',')
+	}
+	for _, name := range missing {
+		b = append(appendString(b, name), `:null,`...)
 	}
 	return closeWith(b, '}')
 }

@@ -3,6 +3,7 @@ package event
 import (
 	"fmt"
 	"math/bits"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ogd/ogd/internal/spelling"
@@ -10,7 +11,7 @@ import (
 )
 
 // field is one of an event's fields or, as a bit mask, several.
-type field uint16
+type field uint32
 
 const (
 	fieldGradient field = 1 << iota
@@ -26,14 +27,16 @@ const (
 	fieldOp
 	fieldKey
 	fieldID
+	fieldIntercept
 )
 
 var fieldNames = [...]string{
 	"gradient", "features", "label", "weight", "loss", "reward", "round", "point", "set", "rule", "op", "key", "id",
+	"intercept",
 }
 
 // String names the first field of the mask.
-func (f field) String() string { return fieldNames[bits.TrailingZeros16(uint16(f))] }
+func (f field) String() string { return fieldNames[bits.TrailingZeros32(uint32(f))] }
 
 // fieldNamed returns 0 for a field that events do not have.
 func fieldNamed(name string) field {
@@ -62,6 +65,8 @@ var kinds = [...]kind{
 	{Reset, 0, fieldPoint},
 	{Configure, fieldSet | fieldRule, 0},
 	{Delete, 0, 0},
+	{Freeze, 0, 0},
+	{Thaw, 0, 0},
 }
 
 // Validate reports whether e is of one of the kinds that events may be, and has
@@ -128,7 +133,7 @@ func (e *Event) checkDefaults(has field) error {
 	if len(e.ignored) == 0 {
 		return nil
 	}
-	defaulted := fieldPoint.when(e.Op == Reset) |
+	defaulted := (fieldPoint | fieldIntercept.when(e.Intercept == 0)).when(e.Op == Reset) |
 		fieldFeatures.when(e.Op == Predict || e.GivesLabel()) |
 		(fieldSet | fieldRule).when(e.Op == Configure)
 	if hint := e.misspelling(defaulted &^ has); hint != "" {
@@ -150,7 +155,7 @@ func (e *Event) mixed(decisive, extra field) error {
 }
 
 func (e *Event) ofNoKind() error {
-	if e.Op > Delete {
+	if !e.Op.known() {
 		return unknownOp(e.Op.String())
 	}
 	need, wanted := `the event has no "gradient", "features", "label", "loss", "reward" or "op"`,
@@ -186,7 +191,7 @@ func (e *Event) misspelling(wanted field) string {
 }
 
 func unknownOp(name string) error {
-	return refuse(CodeUnknownOp, "unknown op %.40q: use get, predict, reset, configure or delete, or leave it out to learn", name)
+	return refuse(CodeUnknownOp, "unknown op %.40q: use one of %s, or leave it out to learn", name, strings.Join(opNames[1:], ", "))
 }
 
 func badRound(round any) error {

@@ -33,7 +33,7 @@ func (e *Event) decodeProtobuf(value []byte) error {
 				e.Key = text(w.bytes)
 			}
 		case eventOp:
-			if e.Op = Op(w.number); w.number > uint64(Delete) {
+			if e.Op = Op(w.number); w.number >= uint64(len(opNames)) {
 				w.fail(unknownOp(strconv.Itoa(int(int32(w.number)))))
 			}
 		case eventID:
@@ -63,6 +63,8 @@ func (e *Event) decodeProtobuf(value []byte) error {
 			e.HasLoss = e.HasLoss && f != lossField
 			w.fail(e.setLoss(f, w.float()))
 			lossField = f
+		case eventIntercept:
+			e.Intercept = w.float()
 		case eventRound:
 			e.Round = int64(w.number)
 		case eventSet:

@@ -16,21 +16,22 @@ const (
 	fixed64 = uint64(protowire.Fixed64Type)
 	sized   = uint64(protowire.BytesType)
 
-	eventKey      = 1<<3 | sized
-	eventOp       = 2<<3 | varint
-	eventID       = 3<<3 | sized
-	eventIDNumber = 4<<3 | varint
-	eventGradient = 5<<3 | sized
-	eventFeatures = 6<<3 | sized
-	eventCategory = 7<<3 | sized
-	eventLabel    = 8<<3 | fixed64
-	eventWeight   = 9<<3 | fixed64
-	eventLoss     = 10<<3 | fixed64
-	eventReward   = 11<<3 | fixed64
-	eventRound    = 12<<3 | varint
-	eventPoint    = 13<<3 | sized
-	eventSet      = 14<<3 | sized
-	eventRule     = 16<<3 | sized
+	eventKey       = 1<<3 | sized
+	eventOp        = 2<<3 | varint
+	eventID        = 3<<3 | sized
+	eventIDNumber  = 4<<3 | varint
+	eventGradient  = 5<<3 | sized
+	eventFeatures  = 6<<3 | sized
+	eventCategory  = 7<<3 | sized
+	eventLabel     = 8<<3 | fixed64
+	eventWeight    = 9<<3 | fixed64
+	eventLoss      = 10<<3 | fixed64
+	eventReward    = 11<<3 | fixed64
+	eventRound     = 12<<3 | varint
+	eventPoint     = 13<<3 | sized
+	eventSet       = 14<<3 | sized
+	eventRule      = 16<<3 | sized
+	eventIntercept = 17<<3 | fixed64
 
 	vectorValues = 1<<3 | sized
 	vectorValue  = 1<<3 | fixed64 // from encoders that do not pack

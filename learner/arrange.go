@@ -2,6 +2,7 @@ package learner
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,8 +48,7 @@ func (m *Model) featuresOf(f *Feedback, r *reader) (*Vector, error) {
 			r.add(name, v.Values[i])
 			continue
 		}
-		var digits [32]byte
-		if err := m.addCategory(r, name, string(strconv.AppendFloat(digits[:0], v.Values[i]+0, 'f', -1, 64))); err != nil {
+		if err := m.addNumberAsCategory(r, f, name, v.Values[i]); err != nil {
 			return v, err
 		}
 	}
@@ -65,6 +65,19 @@ func (m *Model) featuresOf(f *Feedback, r *reader) (*Vector, error) {
 
 func (r *reader) add(name string, value float64) {
 	r.expanded.Names, r.expanded.Values = append(r.expanded.Names, name), append(r.expanded.Values, value)
+}
+
+func (m *Model) addNumberAsCategory(r *reader, f *Feedback, feature string, value float64) error {
+	if math.Abs(value) < MaxExactInteger {
+		var digits [32]byte
+		return m.addCategory(r, feature, string(strconv.AppendFloat(digits[:0], value+0, 'f', -1, 64)))
+	}
+	for _, numeral := range f.Numerals {
+		if numeral.Name == feature {
+			return m.addCategory(r, feature, numeral.Value)
+		}
+	}
+	return refuse(CodeNumber, "categorical feature %.80q is %g, which is too large for a double to hold exactly; send it as a category, in text", feature, value)
 }
 
 func (m *Model) addCategory(r *reader, feature, value string) error {

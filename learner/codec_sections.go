@@ -20,6 +20,7 @@ const (
 	tagTotals
 	tagUnknownRegret
 	tagVocabulary
+	tagFrozen
 	tagCount
 )
 
@@ -41,6 +42,11 @@ var sections = [tagCount]section{
 		has:    func(l *Learner) bool { return l.vocabulary != nil },
 		append: func(b []byte, l *Learner) []byte { return l.vocabulary.append(b) },
 		read:   func(d *decoder, l *Learner) { l.vocabulary = d.vocabulary(l.plan) },
+	},
+	tagFrozen: {
+		has:    func(l *Learner) bool { return l.frozen },
+		append: func(b []byte, _ *Learner) []byte { return b },
+		read:   func(_ *decoder, l *Learner) { l.frozen = true },
 	},
 }
 

@@ -8,9 +8,9 @@ import (
 
 // readDense puts an event's vector in w.feedback and points w.state at the key.
 // It gives the key new numbers if the vector brings new coordinates.
-func (l *Learner) readDense(v *Vector, form form, grow bool, w *Scratch) error {
+func (l *Learner) readDense(v *Vector, missing []string, form form, grow bool, w *Scratch) error {
 	if l.plan.n == 0 {
-		if err := l.takeShape(v, form, w); err != nil {
+		if err := l.takeShape(l.plan.firstShape(v, missing), form, w); err != nil {
 			return err
 		}
 	}
@@ -27,15 +27,27 @@ func (l *Learner) readDense(v *Vector, form form, grow bool, w *Scratch) error {
 	return err
 }
 
-// takeShape starts a key that has no shape with that of its first vector.
-func (l *Learner) takeShape(v *Vector, form form, w *Scratch) error {
+// firstShape returns the shape that a key's first vector gives it. A key with a set
+// cannot grow, so it also takes the names of the features that are missing.
+func (p *plan) firstShape(v *Vector, missing []string) shape {
+	if p.inForce.Set == nil || v.Names == nil || len(missing) == 0 {
+		return shape{len(v.Values), v.Names}
+	}
+	return named(slices.DeleteFunc(slices.Concat(v.Names, missing), func(name string) bool {
+		_, isCategorical := p.model.categorical[name]
+		return isCategorical
+	}))
+}
+
+// takeShape starts a key that has no shape yet.
+func (l *Learner) takeShape(s shape, form form, w *Scratch) error {
 	switch {
 	case form == formLoss:
 		return refuse(CodeDimension, "the key has no dimension, and a loss does not tell it; give the model a dimension or coordinates")
-	case len(v.Values) == 0:
+	case s.n == 0:
 		return refuse(CodeDimension, "%s is empty, and the key takes its coordinates from its first event", form.vector())
 	}
-	p, err := l.plan.reshaped(shape{len(v.Values), v.Names})
+	p, err := l.plan.reshaped(s)
 	if err == nil {
 		l.begin(p, Vector{}, 0, w)
 	}

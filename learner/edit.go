@@ -17,10 +17,20 @@ const (
 	MaxOwnMatrixCells     = 256 * 256 // rows times coordinates
 )
 
-// Reset proposes [Learner.Reset].
-func (p *Proposal) Reset(point Vector) error {
-	p.next.round++
-	return p.next.restart(point, 0, p.w)
+// Reset proposes [Learner.ResetWithIntercept].
+func (p *Proposal) Reset(point Vector, intercept float64) error {
+	l := &p.next
+	l.round++
+	if err := l.restart(point, intercept, p.w); err != nil {
+		return err
+	}
+	switch _, kept := l.Intercept(); {
+	case kept || intercept == 0:
+		return nil
+	case l.plan.rule == nil:
+		return refuse(CodeDimension, "the key has no coordinates yet, so a reset with an intercept also needs a point")
+	}
+	return refuse(CodeFeedback, "the reset has an intercept, but rule %s keeps none; leave it out", l.plan.inForce.Rule.Type)
 }
 
 // Seed makes a new key go on from a point that was published for a round, when
@@ -28,9 +38,6 @@ func (p *Proposal) Reset(point Vector) error {
 func (l *Learner) Seed(round int64, point Vector, intercept float64, w *Scratch) error {
 	if round < 1 || round > maxRound {
 		return refuse(CodeRound, "round is %d; rounds count from 1", round)
-	}
-	if !inRange(intercept) {
-		return outOfRange("intercept", intercept)
 	}
 	if len(point.Values) == 0 {
 		point = Vector{}
@@ -109,6 +116,8 @@ func (l *Learner) restart(point Vector, intercept float64, w *Scratch) (err erro
 	switch err = point.check("point"); {
 	case err != nil:
 		return err
+	case !inRange(intercept):
+		return outOfRange("intercept", intercept)
 	case !point.given():
 	case p.sparse:
 		if point.Names == nil || len(point.Names) > p.model.maxCoordinates {

@@ -25,6 +25,13 @@ type Feedback struct {
 	// label alone, the features are [1].
 	Features   Vector
 	Categories []Category
+	// Missing may name the features that are left out. That matters only in a key's
+	// first event, since a key with a set cannot take new coordinates later.
+	Missing []string
+	// Numerals has the digits, as they were sent, of the named Features that are at
+	// least [MaxExactInteger] in size, in their order. A float64 rounds such a number,
+	// so a categorical feature needs its digits to tell two ids apart.
+	Numerals []Category
 	// Played is the point that the feedback is about, if it is not the current
 	// one. Without it, late feedback leaves regret unknown.
 	Played Vector
@@ -36,6 +43,10 @@ type Feedback struct {
 	// These tell a value of 0 from one that was left out. Any other value counts
 	// as given, with or without its flag.
 	HasLabel, HasWeight, HasLoss bool
+
+	// Predicted is the [Result.Score] of a prediction that was made for these features
+	// earlier. The result and the key's loss figures are then those of that prediction.
+	Predicted *float64
 
 	// Round is the round that the feedback is about; 0 means the current one.
 	Round int64
@@ -55,6 +66,9 @@ type Result struct {
 	// Prediction and Loss are those of the point held before the step.
 	Prediction, Loss       float64
 	HasPrediction, HasLoss bool
+	// Score is the prediction as the loss takes it: the log odds, for one, where
+	// Prediction is a probability.
+	Score float64
 
 	// Clipped tells that the feedback was wild, and was scaled down.
 	Clipped bool

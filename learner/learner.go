@@ -20,6 +20,7 @@ type Learner struct {
 	round      int64
 	steps      int64
 	seed       uint32
+	frozen     bool
 	// intercept is the rule's, kept here so that reading it needs no Scratch.
 	intercept float64
 }

@@ -17,6 +17,7 @@ import (
 type Model struct {
 	spec           Spec
 	loss           loss.Loss
+	traits         loss.Traits // of the loss; zero if there is none
 	categorical    map[string]int
 	maxCoordinates int        // Spec.Vocabulary, or its default
 	formerDefault  *rule.Spec // see WithRule; nil for today's defaults
@@ -48,6 +49,9 @@ func newModel(spec Spec, formerDefault *rule.Spec) (*Model, error) {
 	var err error
 	if m.loss, err = loss.New(spec.Loss); err != nil {
 		return nil, field.Under("loss", err)
+	}
+	if m.loss != nil {
+		m.traits = m.loss.Traits()
 	}
 	// The copy shares nothing with the caller, and is what a stored spec reads back as.
 	if err := json.Unmarshal([]byte(canonical(spec)), &m.spec); err != nil {

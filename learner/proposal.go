@@ -55,7 +55,7 @@ func (p *Proposal) Commit() {
 	if !p.stepped {
 		return
 	}
-	if l.vocabulary != nil {
+	if l.vocabulary != nil && !l.frozen {
 		l.scatter(w)
 	}
 	l.count(&p.Result, w)
@@ -85,9 +85,12 @@ func (l *Learner) Predict(f *Feedback, w *Scratch) (Result, error) {
 
 // Reset starts the key again in the next round, from the projection of point if
 // one is given. The key keeps its own set and rule, and its counts of steps and loss.
-func (l *Learner) Reset(point Vector, w *Scratch) error {
+func (l *Learner) Reset(point Vector, w *Scratch) error { return l.ResetWithIntercept(point, 0, w) }
+
+// ResetWithIntercept is [Learner.Reset] for a rule that keeps an intercept.
+func (l *Learner) ResetWithIntercept(point Vector, intercept float64, w *Scratch) error {
 	p := l.Propose(w)
-	_, err := p.finish(p.Reset(point))
+	_, err := p.finish(p.Reset(point, intercept))
 	return err
 }
 

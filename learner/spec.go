@@ -21,6 +21,8 @@ const (
 	// MaxMagnitude is the size of the largest number in an event, and the largest
 	// norm of a gradient. It leaves room to sum the squares of such numbers for ever.
 	MaxMagnitude = 1e100
+	// MaxExactInteger is the size from which a float64 no longer holds every integer.
+	MaxExactInteger = 1 << 53
 	// MaxIDWindow is the most that Spec.IDWindow may be.
 	MaxIDWindow = 1 << 16
 )

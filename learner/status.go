@@ -7,10 +7,11 @@ import (
 
 // Status is a report on a key. A figure that does not apply to it is NaN.
 type Status struct {
-	Round int64
-	Steps int64 // over the key's life, as are the figures of loss, delay and coverage
-	Rule  string
-	Point Vector // a copy
+	Round  int64
+	Steps  int64 // over the key's life, as are the figures of loss, delay and coverage
+	Rule   string
+	Frozen bool
+	Point  Vector // a copy
 
 	Intercept     float64
 	Regret, Bound float64 // as [Learner.Regret] gives them
@@ -35,6 +36,7 @@ func (l *Learner) Status(w *Scratch) Status {
 		Round:     l.round,
 		Steps:     l.steps,
 		Rule:      l.plan.inForce.Rule.Type,
+		Frozen:    l.frozen,
 		Point:     Vector{append([]float64{}, l.Point()...), slices.Clone(l.Names())},
 		Intercept: math.NaN(),
 		LossTotal: t[totalLoss],

@@ -25,15 +25,18 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 	if err := l.readScalars(f, form, in); err != nil {
 		return err
 	}
-	if err := l.read(f, form, true, w); err != nil {
+	if err := l.read(f, form, !l.frozen, w); err != nil {
 		return err
 	}
 	if form == formExample {
-		if err := l.evaluate(r, w); err != nil {
+		if err := l.evaluate(f, r, w); err != nil {
 			return err
 		}
 	} else if f.GivesLoss() {
 		r.Loss, r.HasLoss = in.Weight*f.Loss, true
+	}
+	if l.frozen {
+		return l.countWhileFrozen(f, r, w)
 	}
 	p := l.plan
 	if p.input == rule.Gradients {
@@ -76,7 +79,7 @@ func (l *Learner) predict(f *Feedback, r *Result, w *Scratch) error {
 		return err
 	}
 	score, err := l.score(w)
-	r.Prediction, r.HasPrediction = m.loss.Prediction(score), true
+	r.Score, r.Prediction, r.HasPrediction = score, m.loss.Prediction(score), true
 	return err
 }
 
@@ -98,7 +101,7 @@ func (l *Learner) read(f *Feedback, form form, learning bool, w *Scratch) (err e
 	if l.plan.sparse {
 		return l.gather(v, form, learning, w)
 	}
-	return l.readDense(v, form, learning, w)
+	return l.readDense(v, f.Missing, form, learning, w)
 }
 
 // score returns the argument of the loss: the point times the features, and any intercept.
@@ -115,17 +118,24 @@ func (l *Learner) score(w *Scratch) (score float64, err error) {
 }
 
 // evaluate finds an example's prediction and loss, and leaves the loss's slope in w.
-func (l *Learner) evaluate(r *Result, w *Scratch) (err error) {
+func (l *Learner) evaluate(f *Feedback, r *Result, w *Scratch) (err error) {
 	if w.score, err = l.score(w); err != nil {
 		return err
 	}
 	loss, in := l.plan.model.loss, &w.feedback
+	if err := l.checkPriceRelatives(in.Features); err != nil {
+		return err
+	}
 	if err := loss.Check(w.score); err != nil {
 		return refuse(CodeDomain, "%v", err)
 	}
-	r.Loss, w.slope = loss.At(w.score, in.Label)
+	r.Score = w.score
+	if r.Loss, w.slope = loss.At(w.score, in.Label); f.Predicted != nil {
+		r.Score = *f.Predicted
+		r.Loss = loss.Value(r.Score, in.Label)
+	}
 	r.Loss *= in.Weight
-	r.Prediction, r.HasPrediction, r.HasLoss = loss.Prediction(w.score), true, true
+	r.Prediction, r.HasPrediction, r.HasLoss = loss.Prediction(r.Score), true, true
 	if !(math.Abs(r.Loss) <= MaxMagnitude*MaxMagnitude) {
 		return errOverflow()
 	}

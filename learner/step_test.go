@@ -93,7 +93,7 @@ func TestAProposalChangesNothingUntilItIsCommitted(t *testing.T) {
 		for _, f := range []*learner.Feedback{example(object("a", 1), 2), example(object("a", 1), 2), example(object("b c", 1, 1), 2)} {
 			before := k.stored()
 			k.must(k.Propose(&k.w).Predict(f))
-			k.must(k.Propose(&k.w).Reset(learner.Vector{}))
+			k.must(k.Propose(&k.w).Reset(learner.Vector{}, 0))
 			k.must(k.Propose(&k.w).Configure(nil, &rule.Spec{Type: "coin"}))
 			p := k.Propose(&k.w)
 			k.must(p.Step(f))

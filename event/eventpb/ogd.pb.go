@@ -34,6 +34,8 @@ const (
 	Event_OP_RESET     Event_Op = 3
 	Event_OP_CONFIGURE Event_Op = 4
 	Event_OP_DELETE    Event_Op = 5
+	Event_OP_FREEZE    Event_Op = 6
+	Event_OP_THAW      Event_Op = 7
 )
 
 // Enum value maps for Event_Op.
@@ -45,6 +47,8 @@ var (
 		3: "OP_RESET",
 		4: "OP_CONFIGURE",
 		5: "OP_DELETE",
+		6: "OP_FREEZE",
+		7: "OP_THAW",
 	}
 	Event_Op_value = map[string]int32{
 		"OP_STEP":      0,
@@ -53,6 +57,8 @@ var (
 		"OP_RESET":     3,
 		"OP_CONFIGURE": 4,
 		"OP_DELETE":    5,
+		"OP_FREEZE":    6,
+		"OP_THAW":      7,
 	}
 )
 
@@ -107,6 +113,8 @@ type Event struct {
 	Round int64 `protobuf:"varint,12,opt,name=round,proto3" json:"round,omitempty"`
 	// The point that was played, or the one to reset to.
 	Point *Vector `protobuf:"bytes,13,opt,name=point,proto3" json:"point,omitempty"`
+	// For OP_RESET: the intercept to go with the point.
+	Intercept float64 `protobuf:"fixed64,17,opt,name=intercept,proto3" json:"intercept,omitempty"`
 	// For OP_CONFIGURE, each as a JSON object: {"type":"ball","radius":2}.
 	Set           string `protobuf:"bytes,14,opt,name=set,proto3" json:"set,omitempty"`
 	Rule          string `protobuf:"bytes,16,opt,name=rule,proto3" json:"rule,omitempty"`
@@ -244,6 +252,13 @@ func (x *Event) GetPoint() *Vector {
 		return x.Point
 	}
 	return nil
+}
+
+func (x *Event) GetIntercept() float64 {
+	if x != nil {
+		return x.Intercept
+	}
+	return 0
 }
 
 func (x *Event) GetSet() string {
@@ -565,7 +580,7 @@ var File_event_eventpb_ogd_proto protoreflect.FileDescriptor
 
 const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\n" +
-	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\xdf\x04\n" +
+	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\x99\x05\n" +
 	"\x05Event\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12 \n" +
 	"\x02op\x18\x02 \x01(\x0e2\x10.ogd.v1.Event.OpR\x02op\x12\x10\n" +
@@ -582,9 +597,10 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	" \x01(\x01H\x03R\x04loss\x88\x01\x01\x12\x1b\n" +
 	"\x06reward\x18\v \x01(\x01H\x04R\x06reward\x88\x01\x01\x12\x14\n" +
 	"\x05round\x18\f \x01(\x03R\x05round\x12$\n" +
-	"\x05point\x18\r \x01(\v2\x0e.ogd.v1.VectorR\x05point\x12\x10\n" +
+	"\x05point\x18\r \x01(\v2\x0e.ogd.v1.VectorR\x05point\x12\x1c\n" +
+	"\tintercept\x18\x11 \x01(\x01R\tintercept\x12\x10\n" +
 	"\x03set\x18\x0e \x01(\tR\x03set\x12\x12\n" +
-	"\x04rule\x18\x10 \x01(\tR\x04rule\"\\\n" +
+	"\x04rule\x18\x10 \x01(\tR\x04rule\"x\n" +
 	"\x02Op\x12\v\n" +
 	"\aOP_STEP\x10\x00\x12\n" +
 	"\n" +
@@ -593,7 +609,9 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"OP_PREDICT\x10\x02\x12\f\n" +
 	"\bOP_RESET\x10\x03\x12\x10\n" +
 	"\fOP_CONFIGURE\x10\x04\x12\r\n" +
-	"\tOP_DELETE\x10\x05B\n" +
+	"\tOP_DELETE\x10\x05\x12\r\n" +
+	"\tOP_FREEZE\x10\x06\x12\v\n" +
+	"\aOP_THAW\x10\aB\n" +
 	"\n" +
 	"\bidentityB\b\n" +
 	"\x06_labelB\t\n" +

@@ -16,6 +16,7 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 	config, out := e.config(), &e.result.Output
 	out.Round, out.ID = after.Round(), e.result.Event.ID
 	out.Prediction, out.HasPrediction = step.Prediction, step.HasPrediction
+	e.result.Score = step.Score
 	out.Loss, out.HasLoss = step.Loss, step.HasLoss
 	if e.Quiet && config.MaxOutputBytes == 0 {
 		return nil
@@ -46,6 +47,8 @@ func (e *Engine) listChanges(out *event.Output, stepped learner.Vector, before *
 	switch op {
 	case event.Step, event.Predict:
 		out.Point = stepped
+	case event.Freeze, event.Thaw:
+		out.Point = learner.Vector{}
 	case event.Configure:
 		var moved learner.Vector
 		for i, x := range out.Point.Values { // A new key has none.

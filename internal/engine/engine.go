@@ -129,7 +129,7 @@ func (e *Engine) apply(cell uint64) error {
 	case ev.Op == event.Delete:
 		k.learner, k.ids, k.deleted = learner.Learner{}, nil, true
 	case ev.ID.Text != "":
-		k.ids = k.ids.with(ev.ID, e.config().model.IDWindow())
+		k.ids = k.ids.with(ev, e.config().model.IDWindow())
 	}
 	e.cache.changed(k)
 	return nil
@@ -146,7 +146,7 @@ func (e *Engine) applyKnown(k *entry) error {
 			return err
 		}
 	}
-	if k.ids.has(e.result.Event.ID) {
+	if k.ids.has(e.result.Event) {
 		e.result.Kind = Repeat
 		return nil
 	}
@@ -216,7 +216,9 @@ func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
 	case event.Predict:
 		err = p.Predict(&ev.Feedback)
 	case event.Reset:
-		err = p.Reset(ev.Played)
+		err = p.Reset(ev.Played, ev.Intercept)
+	case event.Freeze, event.Thaw:
+		p.Freeze(ev.Op == event.Freeze)
 	case event.Configure:
 		err = p.Configure(ev.Set, ev.Rule)
 	}

@@ -13,9 +13,11 @@ import (
 // a repeat once in 10¹⁷ events.
 type idWindow struct{ hashes []uint64 }
 
-func hashID(id event.ID) uint64 {
-	hash := xxh3.HashString(id.Text)
-	if id.Number {
+// hashID tells apart events of different operations that have one id, because a
+// request's id is the natural one for both its predict event and its label.
+func hashID(ev *event.Event) uint64 {
+	hash := xxh3.HashString(ev.ID.Text) + uint64(ev.Op)
+	if ev.ID.Number {
 		return ^hash
 	}
 	return hash
@@ -28,12 +30,12 @@ func (w *idWindow) all() []uint64 {
 	return w.hashes
 }
 
-func (w *idWindow) has(id event.ID) bool {
-	return w != nil && id.Text != "" && slices.Contains(w.hashes, hashID(id))
+func (w *idWindow) has(ev *event.Event) bool {
+	return w != nil && ev.ID.Text != "" && slices.Contains(w.hashes, hashID(ev))
 }
 
-// with adds id to a window of at most limit ids, and returns the window.
-func (w *idWindow) with(id event.ID, limit int) *idWindow {
+// with adds the event's id to a window of at most limit ids, and returns the window.
+func (w *idWindow) with(ev *event.Event, limit int) *idWindow {
 	if limit == 0 {
 		return w
 	}
@@ -41,7 +43,7 @@ func (w *idWindow) with(id event.ID, limit int) *idWindow {
 		w = new(idWindow)
 	}
 	w.trim(limit - 1)
-	w.hashes = append(w.hashes, hashID(id))
+	w.hashes = append(w.hashes, hashID(ev))
 	return w
 }
 

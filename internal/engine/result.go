@@ -45,6 +45,8 @@ type Result struct {
 	// quiet, Output may lack its point and intercept.
 	Event  *event.Event
 	Output event.Output
+	// Score is the prediction as [learner.Feedback.Predicted] takes it.
+	Score float64
 }
 
 // The reasons for rejection that the engine adds to those of packages event

@@ -138,7 +138,7 @@ func TestOldStatesOpen(t *testing.T) {
 			append(got.Point.Values, *got.Regret, *got.Bound), append(want.Point.Values, *want.Regret, *want.Bound), 1e-12) {
 			t.Errorf("%s: got %+v, want %+v", name, got, want)
 		}
-		sameLines(t, p.batch(record(2, "k", `{"op":"get","id":"first"}`)), []string{"repeat"})
+		sameLines(t, p.batch(record(2, "k", `{"gradient":[1,2],"id":"first"}`)), []string{"repeat"})
 	}
 }
 

@@ -24,6 +24,7 @@ type Status struct {
 	Bound     *float64     `json:"bound"`
 
 	Rule       string   `json:"rule,omitempty"`
+	Frozen     bool     `json:"frozen,omitempty"`
 	LossRecent *float64 `json:"loss_recent,omitempty"`
 	DelayMean  *float64 `json:"delay_mean,omitempty"`
 	Coverage   *float64 `json:"coverage,omitempty"`
@@ -36,7 +37,7 @@ func (k *entry) status(w *learner.Scratch) Status {
 	return Status{
 		Key: k.key, Round: s.Round, Steps: s.Steps, Point: event.Vector(s.Point), Intercept: figure(s.Intercept),
 		LossTotal: s.LossTotal, LossMean: figure(s.LossMean), Regret: figure(s.Regret), Bound: figure(s.Bound),
-		Rule: s.Rule, LossRecent: figure(s.LossRecent), DelayMean: figure(s.DelayMean), Coverage: figure(s.Coverage),
+		Rule: s.Rule, Frozen: s.Frozen, LossRecent: figure(s.LossRecent), DelayMean: figure(s.DelayMean), Coverage: figure(s.Coverage),
 		Clipped: s.Clipped, Ignored: s.Ignored,
 	}
 }

@@ -155,6 +155,7 @@ components:
         bound: {type: number, nullable: true, description: The rule's proven limit on regret. Null where no theorem applies.}
         rule: {type: string}
         loss_recent: {type: number, description: The mean over about the last hundred steps.}
+        frozen: {type: boolean, description: Whether the key has been told to stop learning.}
         delay_mean: {type: number, description: "How late feedback came, in rounds."}
         coverage: {type: number, description: "With the pinball loss, the share of labels at or below their prediction."}
         clipped: {type: integer, format: int64, description: Steps whose feedback was wild and was scaled down.}
