@@ -2,6 +2,7 @@ package learner_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -22,7 +23,9 @@ const storedFile = "testdata/stored.jsonl"
 
 type storedKey struct {
 	Model string
-	State []byte
+	// Layout is the version of the rule's numbers in State. The first lines have none, and mean 1.
+	Layout int
+	State  []byte
 	// After one more event: the point, and then the figures of the status.
 	Point, Figures []float64
 }
@@ -82,9 +85,40 @@ func newStoredKey(t *testing.T, p pairing) storedKey {
 		}
 		k.step(storedEvent(k, round))
 	}
-	s := storedKey{Model: p.model, State: k.stored()}
+	s := storedKey{Model: p.model, Layout: p.rule.LayoutVersion(), State: k.stored()}
 	s.Point, s.Figures = k.afterStoredEvent()
 	return s
+}
+
+// wantUpgraded checks a key that was restored from an earlier layout of its rule. Its
+// later points may differ from the recorded ones, since the rule has changed. It must
+// keep its point and its figures, and go on alike whether or not it is stored again.
+func (k *key) wantUpgraded(s storedKey) {
+	for _, v := range k.Point() {
+		if !bytes.Contains(s.State, binary.LittleEndian.AppendUint64(nil, math.Float64bits(v))) {
+			k.t.Errorf("the point %v is not the stored one", k.Point())
+		}
+	}
+	again := &key{Learner: k.Learner, t: k.t, model: k.model}
+	again.restore()
+	again.afterStoredEvent()
+	_, figures := k.afterStoredEvent()
+	// The intercept and the bound are the rule's own, and may have changed with it.
+	const intercept, bound = 2, 4
+	figures[intercept], figures[bound] = s.Figures[intercept], s.Figures[bound]
+	if !floats.EqualApprox(figures, s.Figures, 1e-9) {
+		k.t.Errorf("got the figures %v, want %v", figures, s.Figures)
+	}
+	for round := storedRounds + 1; round < 3*storedRounds; round++ {
+		k.step(storedEvent(k, round))
+		again.step(storedEvent(again, round))
+		if status := k.status(); status.Regret > status.Bound+1e-9 {
+			k.t.Fatalf("round %d: regret %g is above the bound %g", k.Round(), status.Regret, status.Bound)
+		}
+	}
+	if !bytes.Equal(k.stored(), again.stored()) {
+		k.t.Error("the key goes on differently once it is stored in the new layout")
+	}
 }
 
 func TestKeysThatWereStoredBeforeGoOn(t *testing.T) {
@@ -101,6 +135,10 @@ func TestKeysThatWereStoredBeforeGoOn(t *testing.T) {
 		k := newKey(t, s.Model)
 		if k.Learner, err = k.model.Restore(s.State); err != nil {
 			t.Fatalf("%s: %v", s.Model, err)
+		}
+		if max(s.Layout, 1) < (&rule.Spec{Type: k.status().Rule}).LayoutVersion() {
+			t.Run("upgraded/"+s.Model, func(t *testing.T) { k.t = t; k.wantUpgraded(s) })
+			continue
 		}
 		known[s.Model] = true
 		// Processors differ in the last bits.
@@ -121,7 +159,7 @@ func TestKeysThatWereStoredBeforeGoOn(t *testing.T) {
 				t.Fatal(err)
 			}
 		default:
-			t.Errorf("no stored key has the model %s; run go test ./learner -add-stored", p.model)
+			t.Errorf("no stored key has the model %s in its present layout; run go test ./learner -add-stored", p.model)
 		}
 	}
 }
