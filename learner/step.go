@@ -130,9 +130,14 @@ func (l *Learner) evaluate(f *Feedback, r *Result, w *Scratch) (err error) {
 		return refuse(CodeDomain, "%v", err)
 	}
 	r.Score = w.score
-	if r.Loss, w.slope = loss.At(w.score, in.Label); f.Predicted != nil {
-		r.Score = *f.Predicted
-		r.Loss = loss.Value(r.Score, in.Label)
+	r.Loss, w.slope = loss.At(w.score, in.Label)
+	if f.Predicted != nil {
+		lossNow := r.Loss
+		r.Score, r.Loss = *f.Predicted, loss.Value(*f.Predicted, in.Label)
+		// What the earlier prediction lost beyond today's is regret that no rule could avoid.
+		if extra := in.Weight * (r.Loss - lossNow); l.plan.bounder != nil && !l.frozen && !f.Played.given() {
+			l.regret.paid, l.regret.slack = l.regret.paid+extra, l.regret.slack+extra
+		}
 	}
 	r.Loss *= in.Weight
 	r.Prediction, r.HasPrediction, r.HasLoss = loss.Prediction(r.Score), true, true

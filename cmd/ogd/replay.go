@@ -19,6 +19,7 @@ type replayFlags struct {
 	table           tableFlags
 	summary, report string
 	quiet           bool
+	delay           int
 }
 
 func replayCommand() *cobra.Command {
@@ -45,6 +46,7 @@ Exit status: 0 done, 1 failed or rows rejected, 2 bad usage or config.`,
 	f.table.register(cmd)
 	cmd.Flags().StringVar(&f.summary, "summary", "", "write the counts and each key's status as JSON to `FILE`, or - for stdout")
 	cmd.Flags().StringVar(&f.report, "report", "", "write charts of loss, regret and point to an HTML `FILE`")
+	cmd.Flags().IntVar(&f.delay, "delay", 0, "predict each row when it comes, and learn it `N` rows later, as with late labels")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "write no outputs")
 	return cmd
 }
@@ -53,6 +55,12 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 	model, err := f.model(f.table.Categorical)
 	if err != nil {
 		return err
+	}
+	switch {
+	case f.delay < 0 || f.delay > replay.MaxDelay:
+		return usageError(fmt.Errorf("--delay is %d; give 0 to %d rows", f.delay, replay.MaxDelay))
+	case f.delay > 0 && model.Loss == nil:
+		return usageError(errors.New("--delay holds back the labels of predictions, so it needs a model with a loss"))
 	}
 	in, err := replay.OpenInput(path, cmd.InOrStdin())
 	if err != nil {
@@ -100,7 +108,7 @@ func (f *replayFlags) openResults(in *replay.Input, stdout io.Writer) (*replay.R
 }
 
 func (f *replayFlags) options(cmd *cobra.Command, model learner.Spec, in *replay.Input, console *replay.Console) replay.Options {
-	opts := replay.Options{Model: model, Table: f.table.options(model), Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
+	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
 	if !f.quiet {
 		opts.Outputs = cmd.OutOrStdout()
 	}

@@ -18,15 +18,15 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 	out.Prediction, out.HasPrediction = step.Prediction, step.HasPrediction
 	e.result.Score = step.Score
 	out.Loss, out.HasLoss = step.Loss, step.HasLoss
-	if e.Quiet && config.MaxOutputBytes == 0 {
-		return nil
-	}
 	out.Point.Values, out.Point.Names = after.Point(), after.Names()
 	if after.Sparse() {
 		e.listChanges(out, step.Changed, before)
 	}
 	out.Intercept, out.HasIntercept = after.Intercept()
 
+	if e.Quiet && config.MaxOutputBytes == 0 {
+		return nil
+	}
 	e.value = config.Format.AppendOutput(e.value[:0], out)
 	if size := len(out.Key) + len(e.value); config.MaxOutputBytes > 0 && size > config.MaxOutputBytes {
 		return reject(ReasonOutputTooLarge,

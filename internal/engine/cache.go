@@ -8,10 +8,11 @@ import (
 
 // entry is one key in memory.
 type entry struct {
-	key     string
-	ids     *idWindow
-	learner learner.Learner // by value, which saves a read from memory
-	epoch   int32
+	key       string
+	ids       *idWindow
+	published *lastPublished
+	learner   learner.Learner // by value, which saves a read from memory
+	epoch     int32
 
 	// A deleted key keeps its entry until that is saved, so that the stored
 	// state is not loaded again.
@@ -62,7 +63,7 @@ func (c *cache) changed(k *entry) {
 }
 
 func (c *cache) recount(k *entry) {
-	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes()
+	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes()
 	if k.deleted {
 		size += int(unsafe.Sizeof(k.learner))
 	} else {

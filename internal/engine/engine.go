@@ -131,6 +131,7 @@ func (e *Engine) apply(cell uint64) error {
 	case ev.ID.Text != "":
 		k.ids = k.ids.with(ev, e.config().model.IDWindow())
 	}
+	e.withholdSmallChange(k)
 	e.cache.changed(k)
 	return nil
 }

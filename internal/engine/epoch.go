@@ -19,6 +19,9 @@ type Config struct {
 	// MaxOutputBytes limits an output's key and value together. An event whose
 	// output would be larger is rejected. 0 is no limit.
 	MaxOutputBytes int `json:"max_output_bytes,omitempty"`
+	// MinChange leaves out a step's output until some coordinate is this far from
+	// the point that the key last published. With 0, every output is published.
+	MinChange float64 `json:"min_change,omitempty"`
 	// DefaultKey is the key of an event that has none. If it is empty, such an
 	// event is rejected.
 	DefaultKey string `json:"default_key,omitempty"`
@@ -174,6 +177,7 @@ func (h *history) move(k *entry, to int32, w *learner.Scratch) error {
 		}
 		k.learner.Move(next, w)
 		k.ids.trim(next.IDWindow())
+		k.published = nil // The coordinates may be others now.
 	}
 	k.epoch = to
 	return nil

@@ -78,6 +78,8 @@ func (p *partition) batch(records ...Record) (lines []string) {
 
 func (p *partition) describe(r *Result) string {
 	switch r.Kind {
+	case Withheld:
+		return "withheld"
 	case Tombstone:
 		return fmt.Sprintf("tombstone %s%s", r.Key, r.Value)
 	case Rejected:

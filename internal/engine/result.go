@@ -27,6 +27,7 @@ const (
 	Tombstone             // a delete: publish Key with no value
 	Rejected              // nothing changed: send the record to the dead letters
 	Repeat                // its id was seen before: publish nothing
+	Withheld              // accepted, but the point has moved too little: publish nothing
 )
 
 // Result is what became of a record. It and all that it points to are valid
@@ -41,8 +42,7 @@ type Result struct {
 	// Home is the key's partition, if Reason is ReasonWrongPartition.
 	Home int
 
-	// Event and Output are the two ends of a Point, decoded. If the engine is
-	// quiet, Output may lack its point and intercept.
+	// Event and Output are the two ends of a Point, decoded.
 	Event  *event.Event
 	Output event.Output
 	// Score is the prediction as [learner.Feedback.Predicted] takes it.

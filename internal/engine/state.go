@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/zeebo/xxh3"
 
@@ -31,8 +32,9 @@ const (
 // A new feature adds a section, and needs no new format. A tag that has been
 // released keeps its meaning for good.
 const (
-	tagLearner = iota
-	tagIDs     // the hashes of the key's latest ids, oldest first
+	tagLearner   = iota
+	tagIDs       // the hashes of the key's latest ids, oldest first
+	tagPublished // the numbers of a lastPublished
 )
 
 var errBadState = errors.New("its parts do not add up")
@@ -49,18 +51,19 @@ func (h *history) appendState(b []byte, k *entry, portable bool) []byte {
 	} else {
 		b = binary.AppendUvarint(append(b, 0), uint64(k.epoch))
 	}
-	b = appendSection(b, tagIDs, k.ids.all())
+	b = appendSection(b, tagIDs, k.ids.all(), func(hash uint64) uint64 { return hash })
+	b = appendSection(b, tagPublished, k.published.all(), math.Float64bits)
 	b, _ = k.learner.AppendBinary(append(b, tagLearner)) // which never fails
 	return binary.LittleEndian.AppendUint64(b, checksum(k.key, b[start:]))
 }
 
-func appendSection(b []byte, tag byte, words []uint64) []byte {
+func appendSection[T any](b []byte, tag byte, words []T, bits func(T) uint64) []byte {
 	if len(words) == 0 {
 		return b
 	}
 	b = binary.AppendUvarint(append(b, tag), uint64(len(words)))
 	for _, word := range words {
-		b = binary.LittleEndian.AppendUint64(b, word)
+		b = binary.LittleEndian.AppendUint64(b, bits(word))
 	}
 	return b
 }
@@ -129,6 +132,9 @@ func readSections(k *entry, b []byte) (rest []byte, err error) {
 			return b[1:], nil
 		case tagIDs:
 			b, err = readIDs(k, b[1:])
+		case tagPublished:
+			k.published = new(lastPublished)
+			k.published.numbers, b, err = readWords(b[1:], math.Float64frombits)
 		default:
 			// To skip the section would lose it at the next save.
 			return nil, fmt.Errorf("%w: it has a section numbered %d", learner.ErrNewer, tag)
@@ -138,14 +144,20 @@ func readSections(k *entry, b []byte) (rest []byte, err error) {
 }
 
 func readIDs(k *entry, b []byte) (rest []byte, err error) {
-	hashes, rest, err := cutCounted(b, 8)
+	hashes, rest, err := readWords(b, func(hash uint64) uint64 { return hash })
 	if len(hashes) > 0 {
-		k.ids = &idWindow{make([]uint64, len(hashes)/8)}
-		for i := range k.ids.hashes {
-			k.ids.hashes[i] = binary.LittleEndian.Uint64(hashes[8*i:])
-		}
+		k.ids = &idWindow{hashes}
 	}
 	return rest, err
+}
+
+func readWords[T any](b []byte, fromBits func(uint64) T) (words []T, rest []byte, err error) {
+	bits, rest, err := cutCounted(b, 8)
+	words = make([]T, len(bits)/8)
+	for i := range words {
+		words[i] = fromBits(binary.LittleEndian.Uint64(bits[8*i:]))
+	}
+	return words, rest, err
 }
 
 // cutCounted splits off a count and that many items.

@@ -3,9 +3,11 @@ package feed
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
 )
 
 // record is a row as it goes to the topic. It is valid until the next is encoded.
@@ -18,9 +20,10 @@ type record struct {
 
 // encoder turns rows into records of one format.
 type encoder struct {
-	format event.Format
-	event  event.Event
-	value  []byte
+	format      event.Format
+	categorical []string // the model's
+	event       event.Event
+	value       []byte
 }
 
 // encode fails for a row that has no form in the stream's format. A flawed row
@@ -55,6 +58,21 @@ func (e *encoder) encode(row *eventfile.Row) (record, error) {
 func (e *encoder) convert(key string, source *event.Event) (_ record, err error) {
 	bare := *source
 	bare.Key = "" // The record carries it.
+	if e.format == event.Protobuf {
+		e.keepDigits(&bare.Feedback)
+	}
 	e.value, err = e.format.AppendEvent(e.value[:0], &bare)
 	return record{key: cmp.Or(key, event.DefaultKey), value: e.value}, err
+}
+
+// keepDigits makes text of the long numbers that are categories, since protobuf
+// would carry them as doubles, which cannot tell such ids apart.
+func (e *encoder) keepDigits(f *learner.Feedback) {
+	for _, numeral := range f.Numerals {
+		if slices.Contains(e.categorical, numeral.Name) {
+			i := slices.Index(f.Features.Names, numeral.Name)
+			f.Features.Names, f.Features.Values = slices.Delete(f.Features.Names, i, i+1), slices.Delete(f.Features.Values, i, i+1)
+			f.Categories = append(f.Categories, numeral)
+		}
+	}
 }

@@ -33,7 +33,7 @@ func NewSender(ctx context.Context, kafka *kafkaio.Client, stream consumer.Strea
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{encoder: encoder{format: stream.Format}, maxBatchBytes: w.topic.MaxBatchBytes, queued: newQueue(), writer: w}, nil
+	return &Sender{encoder: encoder{format: stream.Format, categorical: stream.Model.Categorical}, maxBatchBytes: w.topic.MaxBatchBytes, queued: newQueue(), writer: w}, nil
 }
 
 // Add queues an event given as JSON, whatever the stream's format. An empty key

@@ -17,8 +17,13 @@ type baselines struct {
 	repeats    float64 // labels equal to the one before
 }
 
-// losses returns what each baseline loses on y, and then learns y.
-func (b *baselines) losses(l loss.Loss, y float64) [len(baselineNames)]float64 {
+// baselineForecast is what each baseline predicts, as the loss takes it.
+type baselineForecast struct {
+	scores [len(baselineNames)]float64
+	known  bool // false until the key has had a label
+}
+
+func (b *baselines) forecast(l loss.Loss) baselineForecast {
 	mean, last := b.mean, b.last
 	if l.Classifier() && l.Prediction(0) != 0 {
 		// A loss on probabilities charges infinitely for a sure mistake, so
@@ -26,13 +31,16 @@ func (b *baselines) losses(l loss.Loss, y float64) [len(baselineNames)]float64 {
 		mean = logOdds(b.labels*(1+b.mean)/2, b.labels)
 		last *= logOdds(b.repeats, max(b.labels-1, 0))
 	}
+	return baselineForecast{[...]float64{mean, last}, b.labels > 0}
+}
+
+func (b *baselines) learn(y float64) {
 	if b.labels > 0 && y == b.last {
 		b.repeats++
 	}
 	b.labels++
 	b.mean += (y - b.mean) / b.labels
 	b.last = y
-	return [...]float64{l.Value(mean, y), l.Value(last, y)}
 }
 
 func logOdds(successes, trials float64) float64 {

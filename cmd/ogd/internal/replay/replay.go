@@ -4,6 +4,7 @@ package replay
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"io"
 
@@ -19,6 +20,8 @@ const outputBufferBytes = 256 << 10
 type Options struct {
 	Model learner.Spec
 	Table eventfile.Options
+	// Delay is how many rows after its prediction a row is learnt.
+	Delay int
 	// Outputs takes one line of JSON for each accepted row. If it is nil, none is built.
 	Outputs io.Writer
 	// Reject is told of each rejected row.
@@ -39,6 +42,9 @@ type Run struct {
 	started bool // a row has reached the engine
 	outputs *bufio.Writer
 	scores  *scores
+
+	delayed []delayedRow // oldest first
+	decoded event.Event  // the one of them in hand
 }
 
 // New prepares a run over the input of that name.
@@ -72,29 +78,45 @@ func (r *Run) Read(ctx context.Context, in io.Reader) error {
 	table.Decode = true
 	for rows, err := range eventfile.Read(ctx, in, r.name, table) {
 		if err != nil {
-			return err
+			r.learnDelayed(0)
+			return cmp.Or(r.endBatch(), err)
 		}
 		for i := range rows {
-			r.apply(&rows[i])
+			r.take(&rows[i])
 		}
-		r.engine.Saved() // only then does it let go of deleted keys
-		if r.outputs != nil {
-			if err := r.outputs.Flush(); err != nil {
-				return err
-			}
+		if err := r.endBatch(); err != nil {
+			return err
 		}
 	}
-	return nil
+	r.learnDelayed(0)
+	return r.endBatch()
 }
 
-func (r *Run) apply(row *eventfile.Row) {
+func (r *Run) endBatch() error {
+	r.engine.Saved() // only then does it let go of deleted keys
+	if r.outputs == nil {
+		return nil
+	}
+	return r.outputs.Flush()
+}
+
+func (r *Run) take(row *eventfile.Row) {
+	if !r.started && row.Err == nil {
+		r.started = true
+		r.adoptColumns(row.Columns)
+	}
+	if r.opts.Delay > 0 {
+		r.delay(row)
+	} else {
+		r.apply(row, nil)
+	}
+}
+
+// apply learns a row. If it was predicted earlier, it is scored by that forecast.
+func (r *Run) apply(row *eventfile.Row, earlier *forecast) {
 	if row.Err != nil {
 		r.reject(row.Line, row.Err.Error())
 		return
-	}
-	if !r.started {
-		r.started = true
-		r.adoptColumns(row.Columns)
 	}
 	var result *engine.Result
 	if offset := r.Events + r.Rejected + r.Repeats; row.Event != nil {
@@ -111,7 +133,7 @@ func (r *Run) apply(row *eventfile.Row) {
 		r.Events++
 		r.write(result)
 		if r.scores != nil {
-			r.scores.add(result, r.engine)
+			r.scores.add(result, earlier, r.engine)
 		}
 	}
 }

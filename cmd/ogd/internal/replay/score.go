@@ -52,8 +52,16 @@ func newScores(spec *loss.Spec, trace bool) *scores {
 	return s
 }
 
-// add counts an accepted event.
-func (s *scores) add(result *engine.Result, e *engine.Engine) {
+// forecast returns what the baselines now predict for a key.
+func (s *scores) forecast(key []byte) baselineForecast {
+	if k := s.byKey[string(key)]; k != nil {
+		return k.baselines.forecast(s.loss)
+	}
+	return baselineForecast{}
+}
+
+// add counts an accepted event. If it was predicted earlier, so were the baselines.
+func (s *scores) add(result *engine.Result, earlier *forecast, e *engine.Engine) {
 	k := s.byKey[string(result.Key)]
 	if result.Kind == engine.Tombstone {
 		if delete(s.byKey, string(result.Key)); k != nil && k.history != nil {
@@ -71,13 +79,13 @@ func (s *scores) add(result *engine.Result, e *engine.Engine) {
 	if result.Event.Op != event.Step {
 		return
 	}
-	k.step(result, s.loss)
+	k.step(result, earlier, s.loss)
 	if k.history != nil && k.history.Due(k.steps) {
 		k.sample(string(result.Key), e)
 	}
 }
 
-func (k *score) step(result *engine.Result, l loss.Loss) {
+func (k *score) step(result *engine.Result, earlier *forecast, l loss.Loss) {
 	k.steps++
 	if result.Output.HasLoss {
 		k.losses++
@@ -93,8 +101,14 @@ func (k *score) step(result *engine.Result, l loss.Loss) {
 	}
 	y, _ := l.Label(ev.Label) // the learner has accepted it
 	k.labelled++
-	for i, lost := range k.baselines.losses(l, y) {
-		if lost *= weight; k.labelled == 1 {
+	predicted := k.baselines.forecast(l)
+	if earlier != nil {
+		predicted = earlier.baselines
+	}
+	k.baselines.learn(y)
+	for i, score := range predicted.scores {
+		lost := weight * l.Value(score, y)
+		if !predicted.known {
 			// With no label yet a baseline has no prediction, and charging it
 			// for a guess of 0 could outweigh the whole file. The row is a tie.
 			lost = result.Output.Loss
