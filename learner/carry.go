@@ -17,7 +17,7 @@ func (l *Learner) change(p *plan, w *Scratch) {
 	if !same && p.predictor != nil {
 		p.predictor.SetIntercept(s, intercept)
 	}
-	p.rule.Begin(s, &w.rule)
+	p.holdStill(s, func() { p.rule.Begin(s, &w.rule) })
 	l.noteIntercept(w)
 }
 
@@ -45,7 +45,7 @@ func (l *Learner) carry(p *plan, keepRule bool, w *Scratch) *rule.State {
 		return to
 	}
 	if r, ok := p.rule.(rule.Rearranger); ok {
-		r.Rearrange(to, &from, source)
+		p.holdStill(to, func() { r.Rearrange(to, &from, source) })
 		return to
 	}
 	copy(to.Head, from.Head)

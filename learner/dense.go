@@ -61,6 +61,9 @@ func (p *plan) reshaped(s shape) (*plan, error) {
 	if err == nil {
 		next, err = p.model.planFor(s, p.own)
 	}
+	if err == nil && p.n == 0 {
+		err = next.checkMaxMove()
+	}
 	if err != nil {
 		return nil, refuse(CodeCoordinate, "the model cannot take the event's %d coordinates: %v", s.n, err)
 	}

@@ -19,7 +19,7 @@
 //  3. feedback_check.go checks the event's numbers, and dense.go or sparse.go puts
 //     its vector in the order of the key's coordinates.
 //  4. gradient.go takes the gradient, and regret.go adds it to the regret's sums.
-//  5. The rule moves the point, and the set projects it.
+//  5. The rule moves the point, the set projects it, and maxmove.go limits the move.
 //  6. proposal.go commits the copy, and status.go counts the loss.
 //
 // The package has no I/O, clock or global randomness, so the same events give

@@ -37,6 +37,8 @@ type Scratch struct {
 	sum          []float64 // the regret's sums for the coordinates in state
 	feedback     rule.Feedback
 	score, slope float64 // an example's argument of the loss, and the loss's slope there
+	// For max_move: the point before a step, the one that the rule asked for, and a sparse event's limits.
+	before, wanted, limits []float64
 	reader
 	gathered
 }

@@ -18,6 +18,7 @@ type Model struct {
 	spec           Spec
 	loss           loss.Loss
 	traits         loss.Traits // of the loss; zero if there is none
+	maxMove        *maxMove    // nil if there is no limit
 	categorical    map[string]int
 	maxCoordinates int        // Spec.Vocabulary, or its default
 	formerDefault  *rule.Spec // see WithRule; nil for today's defaults
@@ -53,6 +54,9 @@ func newModel(spec Spec, formerDefault *rule.Spec) (*Model, error) {
 	if m.loss != nil {
 		m.traits = m.loss.Traits()
 	}
+	if m.maxMove, err = newMaxMove(&spec); err != nil {
+		return nil, err
+	}
 	// The copy shares nothing with the caller, and is what a stored spec reads back as.
 	if err := json.Unmarshal([]byte(canonical(spec)), &m.spec); err != nil {
 		return nil, fmt.Errorf("copying the spec: %w", err)
@@ -64,6 +68,9 @@ func newModel(spec Spec, formerDefault *rule.Spec) (*Model, error) {
 		}
 	}
 	if m.first, err = m.newPlan(m.spec.shape(), overrides{}); err != nil {
+		return nil, err
+	}
+	if err := m.first.checkMaxMove(); err != nil {
 		return nil, err
 	}
 	m.first.shared = true

@@ -33,6 +33,7 @@ type plan struct {
 	origin  []float64 // a point of the set, from which regret's sums are taken
 	start   []float64
 
+	problem       rule.Problem
 	rule          rule.Rule
 	input         rule.Input
 	layout        rule.Layout
@@ -152,8 +153,11 @@ func (p *plan) buildRule() (err error) {
 	if p.set == nil {
 		return nil
 	}
-	problem := rule.Problem{Set: p.set, Dimension: p.n, Sparse: p.sparse, Loss: p.model.loss}
-	if p.rule, err = rule.New(p.inForce.Rule, problem); err != nil {
+	p.problem = rule.Problem{Set: p.set, Dimension: p.n, Sparse: p.sparse, Loss: p.model.loss}
+	if limit := p.model.maxMove; limit != nil {
+		p.problem.MaxMove = limit.appendLimits(nil, p.shape)
+	}
+	if p.rule, err = rule.New(p.inForce.Rule, p.problem); err != nil {
 		return field.Under("rule", err)
 	}
 	p.layout = p.rule.Layout()

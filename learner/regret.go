@@ -17,7 +17,7 @@ import (
 // Sums taken from zero instead of o would cancel badly in a set far from it.
 type regretSums struct {
 	paid    float64 // the first sum
-	slack   float64 // what playing other points than the rule's adds to the bound
+	slack   float64 // what late feedback and max_move add to the bound
 	rounds  int64   // t
 	unknown bool    // whether some round's point is not known
 }

@@ -50,6 +50,9 @@ type Spec struct {
 	Loss *loss.Spec `yaml:"loss,omitempty" json:"loss,omitempty"`
 	// Start is projected onto the set to give the first point.
 	Start *set.Vector `yaml:"start,omitempty" json:"start,omitempty"`
+	// MaxMove is the most that one step may move each coordinate, under any rule.
+	// By name, it does not limit the coordinates that it leaves out.
+	MaxMove *set.Vector `yaml:"max_move,omitempty" json:"max_move,omitempty"`
 
 	// Sparse makes an event cost only the coordinates that it names.
 	Sparse bool `yaml:"sparse,omitempty" json:"sparse,omitempty"`

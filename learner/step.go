@@ -45,7 +45,7 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 		}
 	}
 	if in.Weight > 0 || p.input == rule.Gradients {
-		p.rule.Step(&w.state, in, &w.rule)
+		l.stepRule(w)
 	}
 	if !vec.Finite(l.numbers) || !l.regret.finite() || p.sparse && !vec.Finite(w.numbers) {
 		return errOverflow()

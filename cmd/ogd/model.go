@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/learner"
@@ -17,6 +18,7 @@ import (
 type modelFlags struct {
 	configFlags
 	loss, set, rule string
+	maxMove         string
 	sparse          bool
 }
 
@@ -27,6 +29,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.loss, "loss", "", "the loss's `TYPE` and settings, such as squared or pinball,quantile=0.95")
 	flags.StringVar(&f.set, "set", "", "the set's `TYPE` and settings, such as simplex or box,lower=0,upper=1")
 	flags.StringVar(&f.rule, "rule", "", "the rule's `TYPE` and settings, such as tracking or constant,rate=0.05")
+	flags.StringVar(&f.maxMove, "max-move", "", "the `LIMIT` on how far a step moves a coordinate, such as 0.05, [1,5] or {eu: 0.1}")
 	flags.BoolVar(&f.sparse, "sparse", false, "for open vocabularies: a row costs only the features that it has")
 }
 
@@ -62,6 +65,11 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 		override("--rule", f.rule, &model.Rule),
 	); err != nil {
 		return model, usageError(err)
+	}
+	if f.maxMove != "" {
+		if err := yaml.Unmarshal([]byte(f.maxMove), &model.MaxMove); err != nil || model.MaxMove == nil {
+			return model, usageError(fmt.Errorf("--max-move is %q; give a number, a list such as [1,5], or numbers by name such as {eu: 0.1}", f.maxMove))
+		}
 	}
 	model.Sparse = model.Sparse || f.sparse
 	for _, name := range categorical {

@@ -44,7 +44,7 @@ func (r *adagrad) Step(s *State, f *Feedback, w *Scratch) {
 	}
 	era, lateness, spent := s.Head[adagradEra], math.Sqrt(float64(1+f.Delay)), 0.0
 	for i, g := range f.Gradient {
-		row, side := s.Rows[i*adagradRow:], r.side(i)
+		row, side := s.Rows[i*adagradRow:], side(r.box, i)
 		spent += side * math.Abs(whole[i]-g)
 		if g == 0 {
 			continue
@@ -64,12 +64,7 @@ func (r *adagrad) Step(s *State, f *Feedback, w *Scratch) {
 func (r *adagrad) Bound(s *State) float64 {
 	bound := s.Head[adagradSpent]
 	for i := range s.Point {
-		bound += r.side(i) * s.Rows[i*adagradRow+adagradRoot] / math.Sqrt2
+		bound += side(r.box, i) * s.Rows[i*adagradRow+adagradRoot] / math.Sqrt2
 	}
 	return bound
-}
-
-func (r *adagrad) side(i int) float64 {
-	lower, upper := limits(r.box, i)
-	return upper - lower
 }

@@ -79,6 +79,12 @@ func (r *bandit) Step(s *State, f *Feedback, w *Scratch) {
 	r.play(s, s.Round+1, w)
 }
 
+// Restrain keeps the iterate where it is, and notes the offset that is really played.
+func (r *bandit) Restrain(s *State, wanted []float64) {
+	floats.Add(s.Rows, s.Point)
+	floats.Sub(s.Rows, wanted)
+}
+
 // recall replaces the point played by the iterate, in the even set's units.
 func (r *bandit) recall(s *State) {
 	floats.Sub(s.Point, s.Rows)

@@ -94,7 +94,9 @@ func (r *coin) discountWalls(s *State, f *Feedback, w *Scratch) {
 	if r.box != nil {
 		for i, g := range f.Gradient {
 			lower, upper := limits(r.box, i)
-			if x := s.Point[i]; g > 0 && x == lower && outward[i] <= 0 || g < 0 && x == upper && outward[i] >= 0 {
+			// A bet is ahead of its coordinate beyond a wall, or where max_move holds that back.
+			ahead := g > 0 && outward[i] < 0 || g < 0 && outward[i] > 0
+			if x := s.Point[i]; ahead || outward[i] == 0 && (g > 0 && x == lower || g < 0 && x == upper) {
 				f.Gradient[i] = 0
 			}
 		}

@@ -25,14 +25,23 @@ type Rule interface {
 	// keeps its step size and starts its bound again.
 	Begin(s *State, w *Scratch)
 
-	// Step learns from f and leaves the next point to play in s.Point.
+	// Step learns from f and leaves the next point to play in s.Point. The
+	// model's max_move may then pull that back, so the next Step can find in s.Point,
+	// which is always the point really played, less of a move than it asked for.
 	Step(s *State, f *Feedback, w *Scratch)
 }
 
 // RegretBounder is a rule whose regret a theorem bounds.
 type RegretBounder interface {
 	// Bound returns the most that regret can be over the steps since Begin.
+	// It must hold when steps are shortened, given the cost that [Problem.Shorten] returns.
 	Bound(s *State) float64
+}
+
+// Restrainable is a rule that must know when max_move has held its point back.
+type Restrainable interface {
+	// Restrain tells that s.Point stopped short of wanted, which the rule left there.
+	Restrain(s *State, wanted []float64)
 }
 
 // StronglyConvex is a rule that assumes every loss to be strongly convex.
@@ -88,6 +97,9 @@ type Problem struct {
 	Dimension int
 	Sparse    bool
 	Loss      loss.Loss // nil if the model takes only gradients
+	// MaxMove is how far one step may move each coordinate. It is nil if the model
+	// has no limit, or is sparse. The caller enforces it.
+	MaxMove []float64
 }
 
 // limits returns the bounds of a box's coordinate i. The one pair of bounds of
@@ -101,4 +113,10 @@ func limits(box *set.Box, i int) (lower, upper float64) {
 func confine(box *set.Box, i int, x float64) float64 {
 	lower, upper := limits(box, i)
 	return min(max(x, lower), upper)
+}
+
+// side returns the range of a box's coordinate i.
+func side(box *set.Box, i int) float64 {
+	lower, upper := limits(box, i)
+	return upper - lower
 }

@@ -203,6 +203,18 @@ func (h *denseHead) publish(point []float64, columns []column) {
 	}
 }
 
+// Restrain moves the intercept so that weights which were held back still predict
+// the same at the features' centres.
+func (*Dense) Restrain(s *step.State, wanted []float64) {
+	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
+	if len(columns) == 1 && columns[0].always(1) {
+		return // The point is the prediction, which is then what the limit is for.
+	}
+	for i := range columns {
+		h.intercept += (wanted[i] - s.Point[i]) * columns[i].centre
+	}
+}
+
 // Rearrange keeps the covariance of features that share a block before and
 // after. A feature that is dropped stays at its centre, as if missing.
 func (*Dense) Rearrange(to, from *step.State, source []int) {
