@@ -4,14 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
@@ -23,62 +22,62 @@ const (
 	maxBatchShare   = 1 << 20
 )
 
-// Config is what a [Consumer] runs, and on what.
-type Config struct {
-	Streams []Stream
-	Cache   CacheConfig
-	// Group is the consumer group that Kafka was configured with.
-	Group   string
-	Kafka   *kafkaio.Client
-	Store   *store.Store
-	Metrics prometheus.Registerer
-	Log     *slog.Logger
-}
+// ErrModelRefused is returned by [Consumer.Run] if a stream's stored keys cannot
+// move to its configured model.
+var ErrModelRefused = recovery.ErrModelRefused
 
 // Consumer is one member of the consumer group.
 type Consumer struct {
-	cfg Config
-	// began dates this instance's config against that of others.
-	began    time.Time
-	streams  map[string]*stream // by input topic
-	troubles troubles
-	joined   atomic.Bool
-	// owned outlives a generation, so that a partition that comes back keeps
+	cfg   Config
+	kafka *kafkaio.Client
+	// configReadAt tells whether this instance's config is newer than another's.
+	configReadAt time.Time
+	streams      map[string]*runningStream // by input topic
+	readiness    readiness
+	joined       atomic.Bool
+	// owned outlives a rebalance, so that a partition that comes back keeps
 	// its cache.
 	owned atomic.Pointer[map[kafkaio.Partition]*partition]
 }
 
-// stream is what the partitions of a stream share.
-type stream struct {
-	Stream
+// runningStream is what the partitions of a stream share.
+type runningStream struct {
+	stream.Config
 	retrier
 	store   store.Stream
 	watch   topicWatch
 	metrics streamMetrics
 }
 
-// New returns a Consumer for a validated config, and registers its metrics.
-func New(cfg Config) *Consumer {
-	c := &Consumer{cfg: cfg, began: time.Now(), streams: map[string]*stream{}}
+// New checks the config and registers the metrics. It does not connect yet.
+func New(cfg Config) (*Consumer, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	kafka, err := kafkaio.New(cfg.Kafka, cfg.Log)
+	if err != nil {
+		return nil, err
+	}
+	c := &Consumer{cfg: cfg, kafka: kafka, configReadAt: time.Now(), streams: map[string]*runningStream{}}
 	c.owned.Store(&map[kafkaio.Partition]*partition{})
 	for _, s := range cfg.Streams {
 		metrics := newStreamMetrics(cfg.Metrics, s.Name)
-		c.streams[s.Input] = &stream{
-			Stream:  s,
-			retrier: retrier{log: cfg.Log.With("stream", s.Name), troubles: &c.troubles, retries: metrics.retries},
+		c.streams[s.Input] = &runningStream{
+			Config:  s,
+			retrier: retrier{log: cfg.Log.With("stream", s.Name), readiness: &c.readiness, retries: metrics.retries},
 			store:   cfg.Store.Stream(s.Name),
-			watch:   topicWatch{kafka: cfg.Kafka, stream: s},
+			watch:   topicWatch{kafka: kafka, stream: s},
 			metrics: metrics,
 		}
 	}
 	cfg.Metrics.MustRegister(partitionCollector{c})
-	return c
+	return c, nil
 }
 
 // Ready returns nil while the instance is in the group and none of its
 // partitions is stopped, recovering from a fault or waiting for a server.
 func (c *Consumer) Ready() error {
-	if err := c.troubles.any(); err != nil {
+	if err := c.readiness.err(); err != nil {
 		return err
 	}
 	if !c.joined.Load() {
@@ -94,7 +93,9 @@ func (c *Consumer) Ready() error {
 
 // Run serves until ctx ends, and then checkpoints and leaves the group. It
 // waits for servers that are away, and fails only on what waiting cannot cure.
+// Call it only once.
 func (c *Consumer) Run(ctx context.Context) error {
+	defer c.kafka.Close()
 	if err := c.run(ctx); ctx.Err() == nil {
 		return err
 	}
@@ -109,12 +110,12 @@ func (c *Consumer) run(ctx context.Context) error {
 		}
 		inputs = append(inputs, s.Input)
 	}
-	group, err := c.cfg.Kafka.Join(inputs)
+	group, err := c.kafka.Join(inputs)
 	if err != nil {
 		return err
 	}
 	defer group.Close()
-	// The first stream stands for all in the log and metrics of the group.
+	// Failures to join are logged and counted under the first stream's name.
 	retrier := c.streams[inputs[0]].retrier
 	for ctx.Err() == nil {
 		var generation *kafkaio.Generation
@@ -123,7 +124,7 @@ func (c *Consumer) run(ctx context.Context) error {
 			return err
 		})
 		if err != nil {
-			return fmt.Errorf("joining consumer group %s: %w", c.cfg.Group, err)
+			return fmt.Errorf("joining consumer group %s: %w", c.cfg.Kafka.Group, err)
 		}
 		generation.Run(func(member context.Context) {
 			member, cancel := context.WithCancel(member)
@@ -136,27 +137,30 @@ func (c *Consumer) run(ctx context.Context) error {
 }
 
 // prepare creates the stream's topics, and refuses what no partition could serve.
-func (c *Consumer) prepare(ctx context.Context, s *stream) error {
-	var topics Topics
+func (c *Consumer) prepare(ctx context.Context, s *runningStream) error {
+	var topics stream.Topics
 	err := s.withKafka(ctx, func() (err error) {
-		topics, err = EnsureTopics(ctx, c.cfg.Kafka, s.Stream)
+		topics, err = stream.EnsureTopics(ctx, c.kafka, s.Config)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := topics.Check(); err != nil {
+	if err := recovery.CheckTopics(topics); err != nil {
 		return err
 	}
-	var refusal error
-	err = s.withRedis(ctx, func() error {
-		err := CheckModel(ctx, s.store, s.Stream, topics)
-		if errors.Is(err, ErrModelRefused) {
-			refusal, err = err, nil
+	var heads []store.Head
+	var homeless int64
+	err = s.withRedis(ctx, func() (err error) {
+		if homeless, _, err = s.store.Homeless().Count(ctx); err == nil {
+			heads, err = s.store.Heads(ctx, topics.Input.Partitions)
 		}
 		return err
 	})
-	return errors.Join(err, refusal)
+	if err != nil {
+		return err
+	}
+	return recovery.CheckModel(s.Model, heads, homeless)
 }
 
 // serve runs the partitions of one generation until ctx ends.
@@ -165,14 +169,15 @@ func (c *Consumer) serve(ctx context.Context, generation *kafkaio.Generation) {
 	for _, input := range generation.Assigned {
 		// In a rolling restart, the leader may have a stream that this config lacks.
 		if s := c.streams[input.Topic]; s != nil {
-			if owned[input] = before[input]; owned[input] == nil {
+			owned[input] = before[input]
+			if owned[input] == nil {
 				owned[input] = newPartition(c, s, input)
 			}
 		}
 	}
 	c.owned.Store(&owned)
 	c.joined.Store(true)
-	c.cfg.Log.Info("joined the consumer group", "group", c.cfg.Group, "partitions", len(owned))
+	c.cfg.Log.Info("joined the consumer group", "group", c.cfg.Kafka.Group, "partitions", len(owned))
 
 	var running sync.WaitGroup
 	for _, p := range owned {

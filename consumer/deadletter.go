@@ -2,11 +2,10 @@ package consumer
 
 import (
 	"strings"
-	"time"
 
-	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // maxTextBytes bounds a cause, and a key as the summary shows it.
@@ -16,60 +15,43 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
 }
 
-// deadLetter returns the key and value of a rejected event's dead letter, and
-// sets s.headers. One that is too large for its topic is cut and marked; its
-// offset finds the original.
-func (s *session) deadLetter(input *kafkaio.Record, result *engine.Result, offset kafkaio.Header) (key, value []byte) {
-	s.headers = s.headers[:0]
+// deadLetters makes the records for rejected events.
+type deadLetters struct {
+	// maxBytes is the largest record that the dead-letter topic takes.
+	maxBytes int
+	headers  []kafkaio.Header
+}
+
+// build returns an event's dead letter, which is valid until the next call. One
+// that is too large for its topic is cut and marked; its offset header leads to
+// the original.
+func (d *deadLetters) build(input *kafkaio.Record, result *engine.Result) (key, value []byte, headers []kafkaio.Header) {
+	headers = d.headers[:0]
 	for _, header := range input.Headers() {
-		// On an event that is sent again, these would pass for this rejection's.
-		if header.Key != HeaderHome && header.Key != HeaderTruncated {
-			s.headers = append(s.headers, header)
+		// A dead letter that was sent again as an event may still carry these two,
+		// and they would seem to describe this rejection.
+		if header.Key != stream.HeaderHome && header.Key != stream.HeaderTruncated {
+			headers = append(headers, header)
 		}
 	}
-	original := len(s.headers)
-	s.headers = append(s.headers,
-		kafkaio.Header{Key: HeaderReason, Value: []byte(result.Reason)},
-		kafkaio.Header{Key: HeaderError, Value: []byte(clip(result.Cause))},
-		offset)
+	inherited := len(headers)
+	headers = append(headers,
+		kafkaio.Header{Key: stream.HeaderReason, Value: []byte(result.Reason)},
+		kafkaio.Header{Key: stream.HeaderError, Value: []byte(clip(result.Cause))},
+		stream.NewNumberHeader(stream.HeaderOffset, uint64(input.Offset)))
 	if result.Reason == engine.ReasonWrongPartition {
-		s.headers = append(s.headers, numberHeader(HeaderHome, uint64(result.Home)))
+		headers = append(headers, stream.NewNumberHeader(stream.HeaderHome, uint64(result.Home)))
 	}
+	d.headers = headers
 	key, value = input.Key, input.Value
-	limit := maxRecordBytes(s.topics.DeadLetter)
-	excess := func() int { return max(0, kafkaio.RecordBytes(key, value, s.headers...)-limit) }
+	excess := func() int { return max(0, kafkaio.RecordBytes(key, value, headers...)-d.maxBytes) }
 	if excess() == 0 {
-		return key, value
+		return key, value, headers
 	}
-	s.headers = append(s.headers, numberHeader(HeaderTruncated, uint64(len(value))))
-	if kafkaio.RecordBytes(key, nil, s.headers...) > limit {
-		s.headers = s.headers[original:]
+	headers = append(headers, stream.NewNumberHeader(stream.HeaderTruncated, uint64(len(value))))
+	if kafkaio.RecordBytes(key, nil, headers...) > d.maxBytes {
+		headers = headers[inherited:]
 	}
 	value = value[:max(0, len(value)-excess())]
-	return key[:max(0, len(key)-excess())], value
-}
-
-func (s *session) countRejection(input *kafkaio.Record, result *engine.Result) {
-	key := result.Key
-	if len(key) == 0 {
-		key = input.Key
-	}
-	s.state.Summary.Reject(checkpoint.Rejection{
-		Partition: s.input.Index,
-		Offset:    input.Offset,
-		Key:       clip(string(key[:min(len(key), maxTextBytes)])),
-		Reason:    result.Reason,
-		Cause:     clip(result.Cause),
-		At:        time.Now(),
-	})
-	if s.live {
-		s.stream.metrics.rejected.WithLabelValues(result.Reason).Inc()
-	}
-}
-
-func (s *session) countRepeat() {
-	s.state.Summary.Repeats++
-	if s.live {
-		s.stream.metrics.repeats.Inc()
-	}
+	return key[:max(0, len(key)-excess())], value, headers
 }

@@ -3,53 +3,68 @@ package consumer
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 )
 
-// fetchWait is long so that an idle partition costs nothing. A record ends it.
-const fetchWait = 5 * time.Second
+const (
+	// fetchWait is long so that an idle partition costs nothing. A new record ends the wait.
+	fetchWait = 5 * time.Second
+	// maxDescriptionAge bounds how long a change to the topics can go unnoticed.
+	maxDescriptionAge = 2 * time.Second
+)
 
 // errTopicsChanged sends a partition back to recovery, which judges the change.
 var errTopicsChanged = errors.New("the stream's topics changed")
+
+// fetcher reads a partition's input.
+type fetcher struct {
+	p *partition
+	// topics are as they were at the takeover.
+	topics stream.Topics
+	tasks  *sync.WaitGroup
+}
 
 type fetchResult struct {
 	*kafkaio.Fetched
 	err error
 }
 
-func (s *session) prefetch(ctx context.Context, offset int64) <-chan fetchResult {
+// start runs a fetch in the background.
+func (f *fetcher) start(ctx context.Context, offset int64) <-chan fetchResult {
 	result := make(chan fetchResult, 1)
-	s.tasks.Go(func() {
-		fetched, err := s.fetch(ctx, offset)
+	f.tasks.Go(func() {
+		fetched, err := f.fetch(ctx, offset)
 		result <- fetchResult{fetched, err}
 	})
 	return result
 }
 
-// fetch reads input by the topic's name, so it makes sure that the name still
-// means the same topic: every second or so, and after any failure.
-func (s *session) fetch(ctx context.Context, offset int64) (fetched *kafkaio.Fetched, err error) {
-	trust := 2 * time.Second
-	err = s.withKafka(ctx, func() (err error) {
-		defer func() { trust = 0 }()
-		if fetched, err = s.kafka.FetchUpTo(ctx, s.input, offset, fetchWait, s.batchBytes); errors.Is(err, kafkaio.ErrCorrupt) {
-			// The damage may have been done on the way.
-			fetched, err = s.kafka.FetchUpTo(ctx, s.input, offset, fetchWait, s.batchBytes)
+// fetch reads the input from an offset. Kafka is asked by the topic's name, so
+// fetch also checks that the name still means the same topic. After a failure
+// it asks the brokers again for that, since the topic may have been recreated.
+func (f *fetcher) fetch(ctx context.Context, offset int64) (fetched *kafkaio.Fetched, err error) {
+	p, maxAge := f.p, maxDescriptionAge
+	err = p.withKafka(ctx, func() (err error) {
+		defer func() { maxAge = 0 }()
+		fetched, err = p.kafka.FetchUpTo(ctx, p.input, offset, fetchWait, p.batchBytes)
+		if errors.Is(err, kafkaio.ErrCorrupt) {
+			// The batch may have been damaged on the network, and be sound on the broker.
+			fetched, err = p.kafka.FetchUpTo(ctx, p.input, offset, fetchWait, p.batchBytes)
 		}
 		if err != nil {
 			return err
 		}
-		s.gauges.inputEnd.Store(fetched.End)
-		topics, err := s.stream.watch.since(ctx, time.Now().Add(-trust))
-		if err == nil && topics != s.topics {
+		p.gauges.inputEnd.Store(fetched.End)
+		topics, err := p.stream.watch.since(ctx, time.Now().Add(-maxAge))
+		if err == nil && topics != f.topics {
 			return errTopicsChanged
 		}
 		return err
 	})
-	if errors.Is(err, kafkaio.ErrCorrupt) {
-		err = stop("delete the records up to there with kafka-delete-records, then run ogd state resume", "the input cannot be read at offset %d: %v", offset, err)
-	}
-	return fetched, err
+	return fetched, recovery.AfterFetch(offset, err)
 }

@@ -4,24 +4,46 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
-// admit decides about keys that the partition does not hold. Clients hash keys
-// differently, which would fork a key in silence; so the first partition to
-// accept an event for a key becomes its home, and the others refuse it.
-func (s *session) admit(ctx context.Context, records []engine.Record, keys []string) error {
-	if err := s.awaitRebuilds(ctx); err != nil {
+// homes keeps each key in one partition. Kafka clients hash keys differently, so
+// two producers could split a key between two partitions without anyone
+// noticing. The first partition to accept an event for a key therefore becomes
+// its home, and the others reject its events.
+//
+// An import or a rehome leaves keys homeless. The partition where such a key
+// next appears adopts it, with its state.
+type homes struct {
+	p          *partition
+	claim      *store.Claim
+	checkpoint *checkpoint.Checkpoint
+	engine     *engine.Engine
+	saver      *saver
+	// live and leaving are the session's.
+	live    bool
+	leaving context.Context
+}
+
+// admit decides about keys of the records that the partition does not hold:
+// each is new, is adopted, or lives elsewhere.
+func (h *homes) admit(ctx context.Context, records []engine.Record, keys []string) error {
+	if err := h.awaitRebuilds(ctx); err != nil {
 		return err
 	}
-	var unsettled map[string][]byte
-	var homes map[string]int
-	err := s.withRedis(ctx, func() (err error) {
-		if unsettled, err = s.loadUnsettled(ctx, keys); err == nil {
-			homes, err = s.findHomes(ctx, records, keys, unsettled)
+	var homeless map[string][]byte
+	var homeOf map[string]int
+	err := h.p.withRedis(ctx, func() (err error) {
+		if homeless, err = h.loadHomeless(ctx, keys); err == nil {
+			homeOf, err = h.find(ctx, records, keys, homeless)
 		}
 		return err
 	})
@@ -30,82 +52,109 @@ func (s *session) admit(ctx context.Context, records []engine.Record, keys []str
 	}
 	var adopted []store.Entry
 	for _, key := range keys {
-		if home := homes[key]; home != s.input.Index && home != store.NoHome {
-			s.engine.Refuse(key, home)
-		} else if state := unsettled[key]; state != nil {
-			if err := s.load(key, state); err != nil {
+		if home := homeOf[key]; home != h.p.input.Index && home != store.NoHome {
+			h.engine.Refuse(key, home)
+		} else if state := homeless[key]; state != nil {
+			if err := recovery.AfterLoad(h.engine.Load(key, state)); err != nil {
 				return err
 			}
 			adopted = append(adopted, store.Entry{Key: key, State: state})
 		}
 	}
-	return s.adopt(ctx, adopted)
+	return h.saver.adopt(ctx, adopted)
 }
 
-// findHomes returns the keys' homes, after asking to be the home of those that
-// wait for one or that the records would create. A bad event claims nothing.
-func (s *session) findHomes(ctx context.Context, records []engine.Record, keys []string, unsettled map[string][]byte) (map[string]int, error) {
-	wanted := s.engine.Newcomers(records)
-	for key := range unsettled {
+// find returns the keys' homes. It first asks to be the home of those that are
+// homeless or that the records would create. A bad event gives its key no home.
+func (h *homes) find(ctx context.Context, records []engine.Record, keys []string, homeless map[string][]byte) (map[string]int, error) {
+	wanted := h.engine.Newcomers(records)
+	for key := range homeless {
 		wanted = append(wanted, key)
 	}
-	homes := make(map[string]int, len(keys))
-	settled, err := s.stream.store.Settle(ctx, wanted, s.input.Index, s.state.Partitions)
+	homeOf := make(map[string]int, len(keys))
+	assigned, err := h.p.stream.store.AssignHomes(ctx, wanted, h.p.input.Index, h.checkpoint.Partitions)
 	if err != nil {
 		return nil, err
 	}
-	for i, home := range settled {
-		homes[wanted[i]] = home
+	for i, home := range assigned {
+		homeOf[wanted[i]] = home
 	}
 	var others []string
 	for _, key := range keys {
-		if _, found := homes[key]; !found {
+		if _, found := homeOf[key]; !found {
 			others = append(others, key)
 		}
 	}
-	known, err := s.stream.store.Homes(ctx, others)
+	known, err := h.p.stream.store.Homes(ctx, others)
 	for i, home := range known {
-		homes[others[i]] = home
+		homeOf[others[i]] = home
 	}
-	return homes, err
+	return homeOf, err
 }
 
 var errLeaving = errors.New("the partition was given up while others were being rebuilt")
 
-// awaitRebuilds holds back new keys after a rebuild, until each other partition
-// has its own back or has stopped. A stray event could else take a key from a
-// home whose rebuild has not come to it yet.
-func (s *session) awaitRebuilds(ctx context.Context) error {
-	var pause backoff
-	for index, told := 0, false; s.live && s.state.Rebuilt; {
-		head, err := s.stream.store.Partition(index).Head(ctx)
+// awaitRebuilds holds back new keys after a rebuild, until every other partition
+// has its keys back or has stopped. Otherwise an event sent to the wrong
+// partition could take a key whose true home has not rebuilt it yet.
+func (h *homes) awaitRebuilds(ctx context.Context) error {
+	if !h.live || !h.checkpoint.AwaitingRebuilds {
+		return nil
+	}
+	var pause retry.Backoff
+	began, logged := time.Now(), false
+	for index := 0; index < h.checkpoint.Partitions; {
+		head, err := h.p.stream.store.Partition(index).Head(ctx)
 		if c, _ := checkpoint.Read(head); err == nil && (head.Stopped != "" || c != nil && !c.Rebuilding) {
 			index++
-			s.state.Rebuilt = index < s.state.Partitions
 			continue
 		}
-		// If Redis is flushed again, this partition is among those waited for.
-		if err := s.checkClaim(ctx); errors.Is(err, store.ErrClaimLost) {
+		// If Redis has been flushed again, this partition would be waiting for itself.
+		if err := h.claim.Check(ctx); errors.Is(err, store.ErrClaimLost) {
 			return err
 		}
-		if pause.lasting() && !told {
-			told = true
-			s.log.Warn("a new key waits until another partition has been rebuilt", "other", index)
-			defer s.troubles.add(s.describe(fmt.Errorf("waiting until partition %d has been rebuilt", index)))()
+		if !logged && time.Since(began) > outageAfter {
+			logged = true
+			h.p.log.Warn("a new key waits until another partition has been rebuilt", "other", index)
+			defer h.p.readiness.fail(h.p.describe(fmt.Errorf("waiting until partition %d has been rebuilt", index)))()
 		}
-		if pause.wait(ctx) != nil || s.isLeaving() {
+		if pause.Wait(ctx) != nil || h.leaving.Err() != nil {
 			return errLeaving
 		}
 	}
+	h.checkpoint.AwaitingRebuilds = false
 	return nil
 }
 
-// loadUnsettled returns the states of those keys that wait for a home.
-func (s *session) loadUnsettled(ctx context.Context, keys []string) (map[string][]byte, error) {
-	if !s.state.Unsettled {
+// restore reads the dead letters that are about to be replayed, and assigns again
+// the homes that they name. If Redis had lost those, the replay would accept an
+// event that was rejected the first time.
+func (h *homes) restore(ctx context.Context, deadLetters kafkaio.Topic, cursor *recovery.Cursor) error {
+	const patience = 0 // a failure starts the recovery again
+	return stream.Scan(ctx, h.p.kafka, h.p.partitionOf(deadLetters), cursor.End, cursor.TailEnd(), patience, func(records []kafkaio.Record) error {
+		keysOf := map[int][]string{}
+		for _, r := range records {
+			if home, ok := stream.NumberHeader(r.Headers(), stream.HeaderHome); ok {
+				if key, ok := h.engine.Key(&engine.Record{Key: r.Key, Value: r.Value, Offset: h.checkpoint.Offset}); ok {
+					keysOf[int(home)] = append(keysOf[int(home)], key)
+				}
+			}
+		}
+		for home, keys := range keysOf {
+			if _, err := h.p.stream.store.AssignHomes(ctx, keys, home, h.checkpoint.Partitions); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// loadHomeless returns the states of those keys that are homeless.
+func (h *homes) loadHomeless(ctx context.Context, keys []string) (map[string][]byte, error) {
+	if !h.checkpoint.HasHomeless {
 		return nil, nil
 	}
-	states, err := s.stream.store.Unsettled().Load(ctx, keys)
+	states, err := h.p.stream.store.Homeless().Load(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -116,49 +165,27 @@ func (s *session) loadUnsettled(ctx context.Context, keys []string) (map[string]
 		}
 	}
 	if len(found) < len(keys) {
-		_, err = s.countUnsettled(ctx)
+		// A key that was not found is new, unless Redis has lost its shard.
+		_, err = h.countHomeless(ctx)
 	}
 	return found, err
 }
 
-func (s *session) countUnsettled(ctx context.Context) (int64, error) {
-	count, whole, err := s.stream.store.Unsettled().Count(ctx)
-	if err == nil && !whole {
-		if err = s.checkClaim(ctx); err == nil {
-			err = stop("restore a backup with ogd state import, or let them start again with ogd state resume", "Redis has lost keys that were waiting for a home")
-		}
-	}
-	return count, err
-}
-
-// adopt moves unsettled keys into the partition. They have had no event here,
-// so they belong in the last checkpoint as it stands.
-func (s *session) adopt(ctx context.Context, entries []store.Entry) error {
-	if len(entries) == 0 {
+// recountHomeless lets the partition stop looking for homeless keys once none are left.
+func (h *homes) recountHomeless(ctx context.Context) error {
+	if !h.checkpoint.HasHomeless {
 		return nil
 	}
-	if err := s.awaitAppend(); err != nil {
-		return err
-	}
-	if err := s.withRedis(ctx, func() error {
-		return s.claim.Save(ctx, store.Change{Position: s.position, States: store.States(entries)})
-	}); err != nil {
-		return err
-	}
-	return s.withRedis(ctx, func() error { return s.stream.store.Unsettled().Remove(ctx, store.Keys(entries)) })
+	count, err := h.countHomeless(ctx)
+	h.checkpoint.HasHomeless = count > 0 || err != nil
+	return err
 }
 
-// forgetUnsettled keeps a deleted key from coming back out of a copy that a
-// crash in the middle of its adoption left behind.
-func (s *session) forgetUnsettled(ctx context.Context) error {
-	if !s.state.Unsettled {
-		return nil
+func (h *homes) countHomeless(ctx context.Context) (int64, error) {
+	count, complete, err := h.p.stream.store.Homeless().Count(ctx)
+	if err == nil && !complete {
+		// If the checkpoint is gone too, the next recovery gives the right stop.
+		err = h.claim.Check(ctx)
 	}
-	var deleted []string
-	for key, state := range s.engine.Dirty() {
-		if state == nil {
-			deleted = append(deleted, key)
-		}
-	}
-	return s.stream.store.Unsettled().Remove(ctx, deleted)
+	return count, recovery.AfterHomelessCount(complete, err)
 }

@@ -5,11 +5,13 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/store"
 )
 
-// A stride is the records whose keys are loaded together, and which are applied
-// before the cache is trimmed. A long one shares the trips to Redis, and the
-// keys of a short one stay in the processor's cache.
+// A stride is a run of records whose keys are loaded together, and which are
+// applied before the cache is trimmed. A long stride saves round trips to Redis.
+// A short one keeps its keys in the processor's cache.
 const (
 	shortStride = 64
 	longStride  = 1024
@@ -17,26 +19,34 @@ const (
 	strideBytes = 4 << 20
 )
 
-type stride struct {
-	records [longStride]engine.Record
-	length  int
+// keyLoader keeps the engine's cache supplied with keys from Redis, and within
+// its size.
+type keyLoader struct {
+	p      *partition
+	claim  *store.Claim
+	engine *engine.Engine
+	homes  *homes
+	saver  *saver
+
+	records      [longStride]engine.Record
+	strideLength int
 	// missed says that the last stride needed Redis.
 	missed bool
 }
 
 // nextStride returns the first few of the records, in the engine's form.
-func (s *session) nextStride(records []kafkaio.Record) []engine.Record {
-	if s.missed {
-		s.length *= 4
-	} else {
-		s.length -= s.length / 8
+func (k *keyLoader) nextStride(records []kafkaio.Record) []engine.Record {
+	length := k.strideLength - k.strideLength/8
+	if k.missed {
+		length = 4 * k.strideLength
 	}
-	s.length = min(max(s.length, shortStride), longStride)
-	if keys := s.engine.CachedKeys(); keys > 0 {
-		keyBytes := s.engine.CachedBytes()/keys + 1
-		s.length = max(1, min(s.length, min(strideBytes, s.cacheBytes/2)/keyBytes))
+	length = min(max(length, shortStride), longStride)
+	if keys := k.engine.CachedKeys(); keys > 0 {
+		keyBytes := k.engine.CachedBytes()/keys + 1
+		length = max(1, min(length, min(strideBytes, k.p.cacheBytes/2)/keyBytes))
 	}
-	stride := s.records[:min(len(records), s.length)]
+	k.strideLength = length
+	stride := k.records[:min(len(records), length)]
 	for i := range stride {
 		from, to := &records[i], &stride[i]
 		to.Key, to.Value, to.Offset = from.Key, from.Value, from.Offset
@@ -44,31 +54,18 @@ func (s *session) nextStride(records []kafkaio.Record) []engine.Record {
 	return stride
 }
 
-// trimCache keeps the cache in its bounds. Only saved keys can be evicted.
-func (s *session) trimCache(ctx context.Context) error {
-	// A cache that could not hold its largest key would reload it for each event.
-	limit := max(s.cacheBytes, 4*s.engine.LargestKeyBytes())
-	if s.tooMuchUnsaved(limit) && s.maySave() {
-		if err := s.save(ctx); err != nil {
-			return err
-		}
-	}
-	s.engine.Evict(limit)
-	s.gauges.cachedBytes.Store(int64(s.engine.CachedBytes()))
-	s.gauges.cachedKeys.Store(int64(s.engine.CachedKeys()))
-	return nil
-}
-
-// loadKeys gives the engine all that it must know of the records' keys.
-func (s *session) loadKeys(ctx context.Context, records []engine.Record) error {
-	missing := s.engine.Missing(records)
-	if s.missed = len(missing) > 0; !s.missed {
+// load gives the engine the stored state of each key in the records, or tells
+// it that the key lives in another partition.
+func (k *keyLoader) load(ctx context.Context, records []engine.Record) error {
+	missing := k.engine.Missing(records)
+	k.missed = len(missing) > 0
+	if !k.missed {
 		return nil
 	}
-	s.stream.metrics.cacheMisses.Add(float64(len(missing)))
+	k.p.stream.metrics.cacheMisses.Add(float64(len(missing)))
 	var states [][]byte
-	err := s.withRedis(ctx, func() (err error) {
-		states, err = s.claim.Load(ctx, missing)
+	err := k.p.withRedis(ctx, func() (err error) {
+		states, err = k.claim.Load(ctx, missing)
 		return err
 	})
 	if err != nil {
@@ -78,19 +75,26 @@ func (s *session) loadKeys(ctx context.Context, records []engine.Record) error {
 	for i, key := range missing {
 		if states[i] == nil {
 			absent = append(absent, key)
-		} else if err := s.load(key, states[i]); err != nil {
+		} else if err := recovery.AfterLoad(k.engine.Load(key, states[i])); err != nil {
 			return err
 		}
 	}
 	if len(absent) == 0 {
 		return nil
 	}
-	return s.admit(ctx, records, absent)
+	return k.homes.admit(ctx, records, absent)
 }
 
-func (s *session) load(key string, state []byte) error {
-	if err := s.engine.Load(key, state); err != nil {
-		return stop(cureRestore, "%v", err)
+// trimCache keeps the cache within its size. Only saved keys can be evicted, so
+// it may save first.
+func (k *keyLoader) trimCache(ctx context.Context) error {
+	// A cache that could not hold its largest key would reload it for each event.
+	limit := max(k.p.cacheBytes, 4*k.engine.LargestKeyBytes())
+	if err := k.saver.saveIfUrgent(ctx, limit); err != nil {
+		return err
 	}
+	k.engine.Evict(limit)
+	k.p.gauges.cachedBytes.Store(int64(k.engine.CachedBytes()))
+	k.p.gauges.cachedKeys.Store(int64(k.engine.CachedKeys()))
 	return nil
 }

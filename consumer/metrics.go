@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/store"
 )
 
@@ -31,7 +32,7 @@ func recoveryCause(err error) string {
 		return causeClaimLost
 	case errors.Is(err, kafkaio.ErrSequence):
 		return causeSequence
-	case errors.As(err, new(*stopError)):
+	case errors.As(err, new(*recovery.Stop)):
 		return causeResumed
 	}
 	return causeError
@@ -45,8 +46,8 @@ type streamMetrics struct {
 	loss, delay                                    *total
 }
 
-func newStreamMetrics(registerer prometheus.Registerer, stream string) streamMetrics {
-	registerer = prometheus.WrapRegistererWith(prometheus.Labels{"stream": stream}, registerer)
+func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetrics {
+	registerer = prometheus.WrapRegistererWith(prometheus.Labels{"stream": name}, registerer)
 	auto := promauto.With(registerer)
 	counter := func(name, help string) prometheus.Counter {
 		return auto.NewCounter(prometheus.CounterOpts{Name: name, Help: help})

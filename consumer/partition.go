@@ -10,6 +10,9 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
@@ -21,7 +24,7 @@ const stopGrace = 5 * time.Second
 type partition struct {
 	retrier
 	consumer   *Consumer
-	stream     *stream
+	stream     *runningStream
 	kafka      *kafkaio.Client
 	input      kafkaio.Partition
 	stored     store.Partition
@@ -32,13 +35,14 @@ type partition struct {
 	// serving is set once the partition has been live, and unset by a rebuild.
 	serving atomic.Bool
 
-	// warm is the engine as last saved, good while Redis still holds warmToken.
-	warm      *engine.Engine
-	warmToken string
+	// keptEngine is the last session's engine, with its cache. The next session
+	// can use it if Redis still holds keptToken, as nobody has then written since.
+	keptEngine *engine.Engine
+	keptToken  string
 }
 
-func newPartition(c *Consumer, s *stream, input kafkaio.Partition) *partition {
-	p := &partition{retrier: s.retrier, consumer: c, stream: s, kafka: c.cfg.Kafka, input: input, stored: s.store.Partition(input.Index)}
+func newPartition(c *Consumer, s *runningStream, input kafkaio.Partition) *partition {
+	p := &partition{retrier: s.retrier, consumer: c, stream: s, kafka: c.kafka, input: input, stored: s.store.Partition(input.Index)}
 	p.log = p.log.With("partition", input.Index)
 	return p
 }
@@ -50,49 +54,54 @@ func (p *partition) own(ctx context.Context) {
 	defer watching.Wait()
 	watching.Go(func() { p.watchLag(ctx) })
 
-	var pause backoff
+	var pause retry.Backoff
 	var logged time.Time
 	for cause := causeAssigned; ; {
 		p.stream.metrics.recoveries.WithLabelValues(cause).Inc()
-		s := &session{partition: p}
-		err := s.run(ctx)
+		began, wasLive := time.Now(), false
+		t, err := p.takeOver(ctx)
+		if err == nil {
+			s := newSession(ctx, p, t)
+			err = s.run()
+			wasLive = s.live
+		}
 		if ctx.Err() != nil {
-			if err != nil && s.live {
+			if err != nil && wasLive {
 				p.log.Warn("left without a last checkpoint; the next owner will replay", "error", err)
 			}
 			return
 		}
-		if s.live && time.Since(s.began) > lastingAfter {
-			pause, logged = backoff{}, time.Time{}
+		if wasLive && time.Since(began) > outageAfter {
+			pause, logged = retry.Backoff{}, time.Time{}
 		}
 		cause = recoveryCause(err)
-		if stopped, ok := errors.AsType[*stopError](err); ok {
-			p.awaitCure(ctx, s.claim, s.topics, stopped)
+		if stopped, ok := errors.AsType[*recovery.Stop](err); ok {
+			p.awaitCure(ctx, t.claim, t.topics, stopped)
 			continue
 		}
 		if time.Since(logged) > logEvery {
 			p.log.Warn("recovering", "error", err)
 			logged = time.Now()
 		}
-		ready := p.troubles.add(p.describe(err))
-		_ = pause.wait(ctx) // the next session notices the end of ctx
-		ready()
+		readyAgain := p.readiness.fail(p.describe(err))
+		_ = pause.Wait(ctx) // the next session notices the end of ctx
+		readyAgain()
 	}
 }
 
 // awaitCure holds a stopped partition until someone else has worked on its
 // checkpoint, or its topics have changed. The claim is nil if none was won.
-func (p *partition) awaitCure(ctx context.Context, claim *store.Claim, topics Topics, stopped *stopError) {
-	p.log.Error("partition stopped", "cause", stopped.cause, "cure", stopped.cure)
-	defer p.troubles.add(p.describe(fmt.Errorf("stopped: %w", stopped)))()
+func (p *partition) awaitCure(ctx context.Context, claim *store.Claim, topics stream.Topics, stopped *recovery.Stop) {
+	p.log.Error("partition stopped", "code", stopped.Code, "cause", stopped.Cause, "cure", stopped.Cure)
+	defer p.readiness.fail(p.describe(fmt.Errorf("stopped: %w", stopped)))()
 	p.gauges.stopped.Store(1)
 	defer p.gauges.stopped.Store(0)
 	if claim != nil && p.withRedis(ctx, func() error { return claim.Stop(ctx, stopped.Error()) }) != nil {
 		return
 	}
-	for sleep(ctx, saveEvery) == nil {
+	for retry.Sleep(ctx, saveEvery) == nil {
 		head, err := p.stored.Head(ctx)
-		if err != nil || head.Group != "" && head.Group != p.consumer.cfg.Group {
+		if err != nil || head.CheckGroup(p.consumer.cfg.Kafka.Group) != nil {
 			continue
 		}
 		if head.Stopped == "" {
@@ -101,23 +110,29 @@ func (p *partition) awaitCure(ctx context.Context, claim *store.Claim, topics To
 		if claim == nil {
 			continue
 		}
-		// A state command holds its own claim, and changes topics as it works.
+		// If the token has changed, a state command is at work and may itself be
+		// changing the topics. It clears the stop when it is done.
 		if now, err := p.stream.watch.since(ctx, time.Now().Add(-saveEvery)); err == nil && now != topics && head.Token == claim.Token() {
 			return
 		}
 	}
 }
 
-// watchLag keeps the lag true while trouble keeps the partition from fetching.
+// watchLag keeps the lag metric current while a fault keeps the partition from fetching.
 func (p *partition) watchLag(ctx context.Context) {
-	for sleep(ctx, fetchWait) == nil {
-		if p.troubles.any() == nil {
+	for retry.Sleep(ctx, fetchWait) == nil {
+		if p.readiness.err() == nil {
 			continue
 		}
 		if _, end, err := p.kafka.Offsets(ctx, p.input); err == nil {
 			p.gauges.inputEnd.Store(end)
 		}
 	}
+}
+
+// partitionOf returns the partition of an output topic that this one writes.
+func (p *partition) partitionOf(topic kafkaio.Topic) kafkaio.Partition {
+	return kafkaio.Partition{Topic: topic.Name, Index: p.input.Index}
 }
 
 func (p *partition) describe(err error) error {

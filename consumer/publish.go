@@ -2,33 +2,37 @@ package consumer
 
 import (
 	"context"
-	"errors"
 	"strconv"
 	"sync"
-	"time"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/ogd/ogd/internal/checkpoint"
-	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // latencyEvery is the spacing of the records whose latency is measured.
 const latencyEvery = 64
 
-// chunk is the records that answer a run of input: a batch for each topic.
+// chunk is the records that answer a run of input: a batch for each output topic.
 type chunk struct {
-	batches [checkpoint.Topics]kafkaio.Batch
-	// after is each topic's position past its batch.
-	after [checkpoint.Topics]checkpoint.Output
-	// through is the last input offset answered.
-	through int64
+	batches [stream.OutputCount]kafkaio.Batch
+	// ends and checksums are those of each topic after its batch.
+	ends      [stream.OutputCount]int64
+	checksums [stream.OutputCount]uint64
+	// lastAnswered is the highest input offset that the chunk answers.
+	lastAnswered int64
 	// sentMs holds the timestamps of a sample of the events.
 	sentMs []int64
 }
 
 var chunks = sync.Pool{New: func() any { return new(chunk) }}
+
+func (c *chunk) sizeBytes() (size int) {
+	for i := range c.batches {
+		size += c.batches[i].SizeBytes()
+	}
+	return size
+}
 
 func (c *chunk) release() {
 	for i := range c.batches {
@@ -38,171 +42,116 @@ func (c *chunk) release() {
 	chunks.Put(c)
 }
 
-// publisher is the part of a session that writes to Kafka.
+// publisher gathers records into chunks, and has the appender write one chunk at
+// a time while the next one fills.
 type publisher struct {
+	appender appender
+	tasks    *sync.WaitGroup
+	cursors  *[stream.OutputCount]recovery.Cursor
+	// batchBytes is the size that a batch of several records stays within.
+	batchBytes [stream.OutputCount]int
+
 	// filling is the chunk being made, or nil.
 	filling *chunk
-	// held are full chunks that wait for the replay to be checked.
+	// holding is set during a replay. Full chunks then wait in held, so that a
+	// replay which proves wrong has published nothing.
+	holding   bool
 	held      []*chunk
 	heldBytes int
-	// appending gives the result of the chunk in flight, and is nil with none.
-	appending chan error
-	// offsetHeader and headers are scratch space, for a point and a dead letter.
+	// inFlight gives the result of the chunk being appended, and is nil with none.
+	inFlight chan error
+
 	offsetHeader [1]kafkaio.Header
-	headers      []kafkaio.Header
 }
 
-func (s *session) output(topic int) kafkaio.Partition {
-	return kafkaio.Partition{Topic: s.topics.Written()[topic].Name, Index: s.input.Index}
-}
-
-// enter counts the result of an event and adds its record to the chunk, unless
-// an earlier owner has published it.
-func (s *session) enter(ctx context.Context, input *kafkaio.Record, result *engine.Result) error {
-	offset := &s.offsetHeader[0]
-	offset.Key, offset.Value = HeaderOffset, strconv.AppendInt(offset.Value[:0], input.Offset, 10)
-	switch result.Kind {
-	case engine.Repeat:
-		s.countRepeat()
-		return nil
-	case engine.Rejected:
-		s.countRejection(input, result)
-		key, value := s.deadLetter(input, result, *offset)
-		// The cause is left out of the checksum: its words may change with a release.
-		return s.add(ctx, checkpoint.DeadLetters, input, 0, key, value, s.headers)
-	default:
-		s.state.Summary.Events++
-		return s.add(ctx, checkpoint.Points, input, xxh3.Hash(result.Value), result.Key, result.Value, s.offsetHeader[:])
+func newPublisher(p *partition, t takeover, tasks *sync.WaitGroup) publisher {
+	pub := publisher{
+		appender: appender{p: p, claim: t.claim, checkpoint: t.checkpoint, topics: t.topics.Outputs()},
+		tasks:    tasks, cursors: &t.replay.Cursors, holding: true,
 	}
+	for i, topic := range t.topics.Outputs() {
+		pub.batchBytes[i] = min(p.batchBytes, stream.MaxRecordBytes(topic))
+	}
+	pub.offsetHeader[0].Key = stream.HeaderOffset
+	return pub
 }
 
-// add enters a record in a topic's trail, and in the chunk if it is new.
-func (s *session) add(ctx context.Context, topic int, input *kafkaio.Record, digest uint64, key, value []byte, headers []kafkaio.Header) error {
-	t := &s.ledger[topic]
-	if !t.enter(input.Offset, digest) {
+// pointHeaders returns the headers of the point that answers an input offset.
+// They are valid until the next call.
+func (p *publisher) pointHeaders(offset int64) []kafkaio.Header {
+	p.offsetHeader[0].Value = strconv.AppendInt(p.offsetHeader[0].Value[:0], offset, 10)
+	return p.offsetHeader[:]
+}
+
+// add puts the record that answers an input into an output's checksum. It also
+// puts it in the chunk, unless an earlier owner has published it.
+func (p *publisher) add(ctx context.Context, output int, input *kafkaio.Record, digest uint64, key, value []byte, headers []kafkaio.Header) error {
+	cursor := &p.cursors[output]
+	if !cursor.Add(input.Offset, digest) {
 		return nil
 	}
-	if c := s.filling; c != nil && c.batches[topic].SizeBytes()+kafkaio.RecordBytes(key, value, headers...) > t.batchBytes {
-		if err := s.flush(ctx); err != nil {
+	if c := p.filling; c != nil && c.batches[output].SizeBytes()+kafkaio.RecordBytes(key, value, headers...) > p.batchBytes[output] {
+		if err := p.flush(ctx); err != nil {
 			return err
 		}
 	}
-	if s.filling == nil {
-		s.filling = chunks.Get().(*chunk)
+	if p.filling == nil {
+		p.filling = chunks.Get().(*chunk)
 	}
-	c := s.filling
-	batch := &c.batches[topic]
+	c := p.filling
+	batch := &c.batches[output]
 	if batch.Len()%latencyEvery == 0 {
 		c.sentMs = append(c.sentMs, input.TimestampMs)
 	}
 	batch.Add(key, value, headers...)
-	c.after[topic].End, c.after[topic].Checksum, c.through = t.End, t.Checksum, input.Offset
+	c.ends[output], c.checksums[output], c.lastAnswered = cursor.End, cursor.Checksum, input.Offset
 	return nil
 }
 
-// flush sends the chunk off, as soon as the one before it is acknowledged. In
-// a replay it is held.
-func (s *session) flush(ctx context.Context) error {
-	c := s.filling
+// flush starts to append the chunk, as soon as the one before it is
+// acknowledged. During a replay it holds the chunk instead.
+func (p *publisher) flush(ctx context.Context) error {
+	c := p.filling
 	if c == nil {
 		return nil
 	}
-	if s.filling = nil; !s.live {
-		s.held = append(s.held, c)
-		// A record that is larger than a batch travelled alone, and counts as one.
-		s.heldBytes += min(maxBatchShare, c.batches[checkpoint.Points].SizeBytes()+c.batches[checkpoint.DeadLetters].SizeBytes())
+	p.filling = nil
+	if p.holding {
+		p.held = append(p.held, c)
+		// A record that is larger than a batch travelled alone, and counts as one batch.
+		p.heldBytes += min(maxBatchShare, c.sizeBytes())
 		return nil
 	}
-	s.takeStats()
-	if err := s.awaitAppend(); err != nil {
+	if err := p.await(); err != nil {
 		return err
 	}
 	done := make(chan error, 1)
-	s.appending = done
-	s.tasks.Go(func() { done <- s.publish(ctx, c) })
+	p.inFlight = done
+	p.tasks.Go(func() { done <- p.appender.publish(ctx, c) })
 	return nil
 }
 
-func (s *session) awaitAppend() (err error) {
-	if s.appending != nil {
-		err, s.appending = <-s.appending, nil
+// await returns once no append is in flight.
+func (p *publisher) await() (err error) {
+	if p.inFlight != nil {
+		err, p.inFlight = <-p.inFlight, nil
 	}
 	return err
 }
 
-func (s *session) publishHeld(ctx context.Context) error {
-	if err := s.flush(ctx); err != nil {
+// holdsRecords reports whether a replay has made records that must wait for its end.
+func (p *publisher) holdsRecords() bool { return p.holding && (p.filling != nil || len(p.held) > 0) }
+
+// releaseHeld publishes what the replay held back, and stops holding.
+func (p *publisher) releaseHeld(ctx context.Context) error {
+	if err := p.flush(ctx); err != nil {
 		return err
 	}
-	for ; len(s.held) > 0; s.held = s.held[1:] {
-		if err := s.publish(ctx, s.held[0]); err != nil {
+	for _, c := range p.held {
+		if err := p.appender.publish(ctx, c); err != nil {
 			return err
 		}
 	}
+	p.holding, p.held = false, nil
 	return nil
-}
-
-// publish returns once Kafka has the chunk for good.
-func (s *session) publish(ctx context.Context, c *chunk) error {
-	if err := s.withRedis(ctx, func() error { return s.claim.Mark(ctx, c.through) }); err != nil {
-		return err
-	}
-	for topic := range c.batches {
-		if batch := &c.batches[topic]; batch.Len() > 0 {
-			batch.Amend(numberHeader(HeaderChecksum, c.after[topic].Checksum))
-			if err := s.appendAt(ctx, topic, c.after[topic].End-int64(batch.Len()), batch); err != nil {
-				return err
-			}
-		}
-	}
-	s.stream.metrics.events.Add(float64(c.batches[checkpoint.Points].Len()))
-	now := time.Now()
-	for _, sent := range c.sentMs {
-		if sent > 0 {
-			s.stream.metrics.latency.Observe(max(0, now.Sub(time.UnixMilli(sent)).Seconds()))
-		}
-	}
-	c.release()
-	return nil
-}
-
-// appendAt writes a batch at an offset of its topic, or not at all. It never
-// takes a new producer id: an append that timed out can still surface, and only
-// the sequence numbers keep it from standing twice.
-func (s *session) appendAt(ctx context.Context, topic int, offset int64, batch *kafkaio.Batch) error {
-	output, origin := s.output(topic), &s.state.Origins[topic]
-	return s.withKafka(ctx, func() error {
-		for {
-			base, err := s.kafka.Append(ctx, output, *s.state.Producer, sequence(*origin, offset), batch)
-			if err == nil && base != offset {
-				return errMisplaced
-			}
-			if errors.Is(err, kafkaio.ErrTooLarge) && batch.Len() == 1 && topic == checkpoint.Points {
-				return stop("raise its max.message.bytes again", "topic %s no longer takes an output of %d bytes that is due", output.Topic, batch.SizeBytes())
-			}
-			if *origin == offset || !errors.Is(err, kafkaio.ErrSequence) && !errors.Is(err, kafkaio.ErrUnknownProducer) {
-				return err
-			}
-			if forgotten, unsure := s.producerForgotten(ctx, output, offset); !forgotten {
-				return errors.Join(err, unsure)
-			}
-			*origin = offset
-		}
-	})
-}
-
-// sequence returns the sequence number of the record at an output offset.
-func sequence(origin, offset int64) int32 { return kafkaio.AddSequence(0, int(offset-origin)) }
-
-// errMisplaced sends a partition back to recovery, which finds out who else wrote.
-var errMisplaced = errors.New("an append did not land at the end of what this partition had published")
-
-// producerForgotten reports whether a topic that ends at the expected offset
-// has expired the producer, which may then start again at sequence 0.
-func (s *session) producerForgotten(ctx context.Context, output kafkaio.Partition, end int64) (bool, error) {
-	if _, actual, err := s.kafka.Offsets(ctx, output); err != nil || actual != end {
-		return false, err
-	}
-	remembered, err := s.kafka.Remembers(ctx, output, *s.state.Producer)
-	return err == nil && !remembered, err
 }

@@ -3,10 +3,11 @@ package consumer
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
+	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/store"
 )
 
 // A key is saved whole, and Redis serves nobody else during a save. So many
@@ -14,8 +15,8 @@ import (
 // late, to share the cost among many events.
 const (
 	saveEvery = time.Second
-	// After a save that took long, the next waits saveRest times as long, up to longestRest.
-	saveRest    = 10
+	// After a slow save, the next waits restFactor times as long as it took, up to longestRest.
+	restFactor  = 10
 	longestRest = 10 * time.Second
 	// A save comes early at earlySaveBytes, unless that is over largeEventBytes
 	// for each event, and at maxSaveBytes in any case.
@@ -24,40 +25,45 @@ const (
 	maxSaveBytes    = 64 << 20
 )
 
-// saver is the part of a session that writes checkpoints.
+// saver writes checkpoints to Redis.
 type saver struct {
-	savedOffset int64
-	// rested is when the next save by the clock may come.
-	rested time.Time
-	// position is the last one saved, and nil before the first save.
-	position []byte
+	p          *partition
+	claim      *store.Claim
+	checkpoint *checkpoint.Checkpoint
+	engine     *engine.Engine
+	publisher  *publisher
+	committer  *committer
+	tally      *tally
+
+	// savedOffset and savedPosition are as last saved. The position is nil
+	// before the session's first save.
+	savedOffset   int64
+	savedPosition []byte
+	// restUntil is the earliest time for the next periodic save.
+	restUntil time.Time
 }
 
-// maySave is false while a replay holds records back.
-func (s *session) maySave() bool { return s.live || s.filling == nil && len(s.held) == 0 }
+func (s *saver) upToDate() bool { return s.checkpoint.Offset == s.savedOffset }
 
-// tooMuchUnsaved reports whether a save cannot wait for the clock.
-func (s *session) tooMuchUnsaved(cacheBytes int) bool {
-	dirty, events := s.engine.DirtyBytes(), int(s.state.Offset-s.savedOffset)
-	return dirty > cacheBytes/2 ||
-		dirty > max(maxSaveBytes, 2*s.engine.LargestKeyBytes()) ||
-		dirty > earlySaveBytes && dirty < events*largeEventBytes
-}
+func (s *saver) resting() bool { return time.Now().Before(s.restUntil) }
 
-// save writes a checkpoint, once all that was made has been acknowledged.
-func (s *session) save(ctx context.Context) error {
-	if err := errors.Join(s.flush(ctx), s.awaitAppend()); err != nil {
+// save writes the changed keys and the offset in one step. It first waits until
+// Kafka has every record made so far, because no later owner will publish
+// anything for the input below a saved offset.
+func (s *saver) save(ctx context.Context) error {
+	if err := errors.Join(s.publisher.flush(ctx), s.publisher.await()); err != nil {
 		return err
 	}
 	began := time.Now()
-	s.summarize(began)
-	change, err := s.state.Change(s.position == nil)
+	s.tally.summarize(began)
+	// The models change only in a takeover, so only the first save writes them.
+	change, err := s.checkpoint.Change(s.savedPosition == nil)
 	if err != nil {
 		return err
 	}
 	change.States = s.engine.Dirty()
-	err = s.withRedis(ctx, func() error {
-		if err := s.forgetUnsettled(ctx); err != nil {
+	err = s.p.withRedis(ctx, func() error {
+		if err := s.removeHomelessCopies(ctx); err != nil {
 			return err
 		}
 		return s.claim.Save(ctx, change)
@@ -66,59 +72,58 @@ func (s *session) save(ctx context.Context) error {
 		return err
 	}
 	s.engine.Saved()
-	s.savedOffset, s.position = s.state.Offset, change.Position
-	s.gauges.unsavedSince.Store(0)
-	s.gauges.keys.Store(s.claim.Keys())
+	s.savedOffset, s.savedPosition = s.checkpoint.Offset, change.Position
+	s.p.gauges.unsavedSince.Store(0)
+	s.p.gauges.keys.Store(s.claim.Keys())
 	took := time.Since(began)
-	s.rested = began.Add(min(saveRest*took, longestRest))
-	s.stream.metrics.saveSeconds.Observe(took.Seconds())
-	if s.live {
-		s.commitLater(s.savedOffset)
-	}
+	s.restUntil = began.Add(min(restFactor*took, longestRest))
+	s.p.stream.metrics.saveSeconds.Observe(took.Seconds())
+	s.committer.commitLater(s.savedOffset)
 	return nil
 }
 
-// saveLast ends a session in good order, and keeps the cache for the next.
-func (s *session) saveLast(ctx context.Context) error {
-	if s.state.Offset != s.savedOffset {
-		if err := s.save(ctx); err != nil {
-			return err
-		}
+// saveIfUrgent saves if too much has changed to wait for the periodic save. It
+// cannot while a replay holds back records, which must be published first.
+func (s *saver) saveIfUrgent(ctx context.Context, cacheBytes int) error {
+	dirty, events := s.engine.DirtyBytes(), int(s.checkpoint.Offset-s.savedOffset)
+	urgent := dirty > cacheBytes/2 ||
+		dirty > max(maxSaveBytes, 2*s.engine.LargestKeyBytes()) ||
+		dirty > earlySaveBytes && dirty < events*largeEventBytes
+	if !urgent || s.publisher.holdsRecords() {
+		return nil
 	}
-	s.warm, s.warmToken = s.engine, s.claim.Token()
-	s.finishCommits()
-	return nil
+	return s.save(ctx)
 }
 
-func (s *session) checkClaim(ctx context.Context) error {
-	_, err := s.claim.Load(ctx, nil)
-	return err
+// adopt moves homeless keys into the partition. They have had no event here, so
+// they are added to the last checkpoint without moving its offset.
+func (s *saver) adopt(ctx context.Context, entries []store.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	// A save replaces the claim's token, which an append in flight is using.
+	if err := s.publisher.await(); err != nil {
+		return err
+	}
+	change := store.Change{Position: s.savedPosition, States: store.States(entries)}
+	if err := s.p.withRedis(ctx, func() error { return s.claim.Save(ctx, change) }); err != nil {
+		return err
+	}
+	return s.p.withRedis(ctx, func() error { return s.p.stream.store.Homeless().Remove(ctx, store.Keys(entries)) })
 }
 
-// summarize ranks the changed keys by regret. On a polytope each figure is a
-// linear program, so it looks at as many as a few milliseconds allow.
-func (s *session) summarize(now time.Time) {
-	const budget, sampled = 2 * time.Millisecond, 32
-	summary := &s.state.Summary
-	s.takeStats()
-	summary.SavedAt, summary.InputEnd = now, s.gauges.inputEnd.Load()
-	summary.MostRegret = slices.DeleteFunc(summary.MostRegret, func(r engine.Regret) bool { return s.engine.Changed(r.Key) })
-	seen := 0
-	for regret := range s.engine.Regrets() {
-		summary.Rank(regret)
-		if seen++; seen <= sampled && regret.Bound > 0 {
-			s.stream.metrics.regretRatio.Observe(regret.Regret / regret.Bound)
-		}
-		if (seen <= sampled || seen%sampled == 0) && time.Since(now) > budget {
-			break
+// removeHomelessCopies removes the keys that are being deleted from the homeless
+// ones too. A crash in the middle of adopt leaves a copy there, from which a
+// deleted key would come back.
+func (s *saver) removeHomelessCopies(ctx context.Context) error {
+	if !s.checkpoint.HasHomeless {
+		return nil
+	}
+	var deleted []string
+	for key, state := range s.engine.Dirty() {
+		if state == nil {
+			deleted = append(deleted, key)
 		}
 	}
-}
-
-func (s *session) takeStats() {
-	stats := s.engine.TakeStats()
-	s.state.Summary.AddLoss(stats.Losses, stats.LossSum)
-	if s.live {
-		s.stream.metrics.addStats(stats)
-	}
+	return s.p.stream.store.Homeless().Remove(ctx, deleted)
 }

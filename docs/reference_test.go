@@ -10,6 +10,7 @@ import (
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/testenv"
 	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule"
@@ -60,6 +61,17 @@ func TestEveryReasonIsListed(t *testing.T) {
 	slices.Sort(listed)
 	if reasons := slices.Sorted(slices.Values(engine.Reasons())); !slices.Equal(listed, reasons) {
 		t.Errorf("the manual lists\n%v, but the engine has\n%v", listed, reasons)
+	}
+}
+
+func TestEveryStopIsListed(t *testing.T) {
+	var listed []recovery.Code
+	for _, code := range find(readPage(t, "guarantees.md").section(t, "A stopped partition").text, "(?m)^\\| `(\\w+)` \\|") {
+		listed = append(listed, recovery.Code(code))
+	}
+	slices.Sort(listed)
+	if !slices.Equal(listed, recovery.Codes()) {
+		t.Errorf("the manual lists\n%v, but the codes are\n%v", listed, recovery.Codes())
 	}
 }
 

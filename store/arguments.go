@@ -2,7 +2,7 @@ package store
 
 import "sync"
 
-// arguments builds those of a save in memory that is used again. With a million
+// arguments builds the arguments of a save in pooled memory. With a million
 // keys nearly every event is saved, and boxing each key and state afresh would
 // be most of the service's garbage.
 type arguments struct {

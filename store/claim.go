@@ -62,10 +62,16 @@ func (p Partition) Claim(ctx context.Context, group string) (*Claim, Head, error
 		return nil, Head{}, describe(err)
 	}
 	head := newHead(reply[0].([]any), reply[1].(int64))
-	if head.Group != "" && head.Group != group {
-		return nil, head, fmt.Errorf("%w, %q", ErrOtherGroup, head.Group)
+	if err := head.CheckGroup(group); err != nil {
+		return nil, head, err
 	}
 	return claim, head, nil
+}
+
+// Check returns [ErrClaimLost] if the partition is no longer as this claim left it.
+func (c *Claim) Check(ctx context.Context) error {
+	_, err := c.Load(ctx, nil)
+	return err
 }
 
 // Regroup gives the partition to another consumer group.
@@ -73,8 +79,7 @@ func (p Partition) Regroup(ctx context.Context, group string) error {
 	return describe(p.client.HSet(ctx, p.hash, fieldGroup, group, fieldClaim, newToken()).Err())
 }
 
-// Load returns the keys' states, nil for each that is not stored. With no keys
-// it only checks the claim.
+// Load returns the keys' states, nil for each that is not stored.
 func (c *Claim) Load(ctx context.Context, keys []string) ([][]byte, error) {
 	fields := append(make([]string, 0, 1+len(keys)), fieldClaim)
 	for _, key := range keys {

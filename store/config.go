@@ -16,6 +16,11 @@ import (
 // DefaultURL is the server of a Config that names none.
 const DefaultURL = "redis://localhost:6379/0"
 
+// TLS names the PEM files of a private authority or a client certificate, in
+// the fields CAFile, CertFile and KeyFile. ServerName overrides the name that
+// the server's certificate must have.
+type TLS = tlsfile.Config
+
 // Config says how to reach Redis.
 type Config struct {
 	// URL is redis://[user:password@]host:port/db, or rediss:// for TLS, with
@@ -29,7 +34,7 @@ type Config struct {
 	Username string `yaml:"username"`
 	Password string `yaml:"password"`
 	// TLS names a private authority or a client certificate.
-	TLS *tlsfile.Config `yaml:"tls"`
+	TLS *TLS `yaml:"tls"`
 }
 
 // Validate fills in the defaults and reports the first fault.

@@ -149,7 +149,7 @@ func TestCluster(t *testing.T) {
 	exercise(t, open(t, cfg))
 
 	cfg.Cluster = false
-	if _, _, err := open(t, cfg).Stream("s").Unsettled().Count(ctx); !strings.Contains(fmt.Sprint(err), "set redis.cluster") {
+	if _, _, err := open(t, cfg).Stream("s").Homeless().Count(ctx); !strings.Contains(fmt.Sprint(err), "set redis.cluster") {
 		t.Errorf("without the setting: %v", err)
 	}
 }

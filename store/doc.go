@@ -2,12 +2,12 @@
 //
 // One hash holds all of a [Partition]: its keys' states, its position in the
 // log and its owner's [Claim]. Eviction, failover or an old dump therefore
-// takes all of it or none, and can never part the states from the offset that
+// takes all of it or none, and can never separate the states from the offset that
 // they belong to.
 //
 //	ogd:{STREAM:3}                      partition 3
 //	ogd:{STREAM:homes:7}                home partition by digest of key, in 16 shards
-//	ogd:{STREAM:homes:7}:unsettled      states that wait for their key to appear
+//	ogd:{STREAM:homes:7}:unsettled      states of keys that have no home yet
 //
 // Every method may be called again after any error, as go-redis itself does
 // when a reply is lost.

@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Shards is the number of hashes over which a stream's homes and unsettled
+// Shards is the number of hashes over which a stream's homes and homeless
 // keys are spread, so that no one node of a cluster holds them all. It is part
 // of the stored format.
 const Shards = 16
@@ -19,9 +19,9 @@ const NoHome = -1
 
 func (s Stream) homesHash(shard int) string { return fmt.Sprintf("ogd:{%s:homes:%d}", s.name, shard) }
 
-// homeField stands for a key among the homes. A home outlives the deletion of
-// its key, or a replay would decide otherwise than the first run did; a digest
-// lets the key's text go.
+// homeField is the field that holds a key's home. A home must outlive the
+// deletion of its key, or a replay could accept an event that the first run
+// rejected. The field is a digest, so a deleted key's text is not kept.
 func homeField(key string) string {
 	digest := xxh3.HashString128(key).Bytes()
 	return string(digest[:])
@@ -73,12 +73,12 @@ func (s Stream) Homes(ctx context.Context, keys []string) ([]int, error) {
 	}))
 }
 
-// fieldWhole is in each shard of the homes and of the unsettled keys. Its
+// fieldComplete is in each shard of the homes and of the homeless keys. Its
 // absence tells a shard that Redis evicted from one that is merely empty.
-const fieldWhole = "whole"
+const fieldComplete = "whole"
 
-const settleScript = `
-if ARGV[2] == 'check' and redis.call('HEXISTS', KEYS[1], '` + fieldWhole + `') == 0 then return redis.error_reply('` + homesLost + ` in this shard') end
+const assignScript = `
+if ARGV[2] == 'check' and redis.call('HEXISTS', KEYS[1], '` + fieldComplete + `') == 0 then return redis.error_reply('` + homesLost + ` in this shard') end
 local homes = {}
 for i = 3, #ARGV do
   local first = redis.call('HSETNX', KEYS[1], ARGV[i], ARGV[1]) == 1
@@ -88,32 +88,32 @@ return homes`
 
 const homesLost = "HOMESLOST"
 
-// Settle makes a partition, one of so many, the home of those keys that have
-// none, and returns each key's home. If Redis has lost homes, it first learns
-// them again from where the keys are stored.
-func (s Stream) Settle(ctx context.Context, keys []string, partition, partitions int) ([]int, error) {
-	homes, err := s.settle(ctx, keys, partition, "check")
+// AssignHomes makes a partition the home of those keys that have none, and
+// returns each key's home. If Redis has lost a shard of homes, it first restores
+// them by scanning the keys of all the stream's partitions.
+func (s Stream) AssignHomes(ctx context.Context, keys []string, partition, partitions int) ([]int, error) {
+	homes, err := s.assign(ctx, keys, partition, "check")
 	if !redis.HasErrorPrefix(err, homesLost) {
 		return homes, err
 	}
 	for index := range partitions {
 		err := EachPage(ctx, s.Partition(index).Scan, func(entries []Entry) error {
-			_, err := s.settle(ctx, Keys(entries), index, "")
+			_, err := s.assign(ctx, Keys(entries), index, "")
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	if err := s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.HSet(ctx, s.homesHash(shard), fieldWhole, "") }); err != nil {
+	if err := s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.HSet(ctx, s.homesHash(shard), fieldComplete, "") }); err != nil {
 		return nil, err
 	}
-	return s.settle(ctx, keys, partition, "check")
+	return s.assign(ctx, keys, partition, "check")
 }
 
-func (s Stream) settle(ctx context.Context, keys []string, partition int, mode string) ([]int, error) {
+func (s Stream) assign(ctx context.Context, keys []string, partition int, mode string) ([]int, error) {
 	return parseHomes(s.byShard(ctx, keys, func(pipe redis.Pipeliner, shard int, positions []int) *redis.Cmd {
-		return pipe.Eval(ctx, settleScript, []string{s.homesHash(shard)}, withFields([]any{partition, mode}, keys, positions, homeField)...)
+		return pipe.Eval(ctx, assignScript, []string{s.homesHash(shard)}, withFields([]any{partition, mode}, keys, positions, homeField)...)
 	}))
 }
 
@@ -133,7 +133,8 @@ func parseHomes(replies []any, err error) ([]int, error) {
 	return homes, nil
 }
 
-// ForgetHomes lets every key that no partition stores settle anew.
+// ForgetHomes removes all homes. A key that a partition stores gets that home
+// again, and any other gets the partition where it next appears.
 func (s Stream) ForgetHomes(ctx context.Context) error {
 	return s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.Unlink(ctx, s.homesHash(shard)) })
 }

@@ -46,12 +46,21 @@ type Head struct {
 	Group string
 	// Mark is the highest input offset whose output may have been published, or -1.
 	Mark int64
-	// Position and Models are as last saved. Position is nil with no checkpoint.
+	// Position is the checkpoint without its history of models, and Models is
+	// that history. Position is nil if there is no checkpoint.
 	Position, Models []byte
-	// Stopped says why the owner gave up, if it did.
+	// Stopped says why the partition has stopped, and is empty if it has not.
 	Stopped string
 	// Keys counts the stored keys.
 	Keys int64
+}
+
+// CheckGroup returns [ErrOtherGroup] if the partition belongs to any group but this one.
+func (h Head) CheckGroup(group string) error {
+	if h.Group != "" && h.Group != group {
+		return fmt.Errorf("%w, %q", ErrOtherGroup, h.Group)
+	}
+	return nil
 }
 
 // Head reads the partition's head.
@@ -62,6 +71,17 @@ func (p Partition) Head(ctx context.Context) (Head, error) {
 		return Head{}, describe(err)
 	}
 	return newHead(fields.Val(), length.Val()), nil
+}
+
+// Heads reads the heads of the first count partitions.
+func (s Stream) Heads(ctx context.Context, count int) (heads []Head, err error) {
+	heads = make([]Head, count)
+	for index := range heads {
+		if heads[index], err = s.Partition(index).Head(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return heads, nil
 }
 
 // newHead reads the values of headFields, from a hash of the given length.
@@ -96,7 +116,7 @@ func (p Partition) Get(ctx context.Context, key string) ([]byte, error) {
 	return state, describe(err)
 }
 
-// snapshotLife bounds how long a reader that died can leave a copy behind.
+// snapshotLife is when a copy expires, in case its reader dies before dropping it.
 const snapshotLife = time.Hour
 
 // Snapshot copies the partition inside Redis, so that it can be read at

@@ -78,9 +78,9 @@ func exercise(t *testing.T, s *store.Store) {
 	}
 
 	keys := strings.Fields("a b c d e f g h")
-	_, err := stream.Settle(ctx, keys[:4], 1, 3)
+	_, err := stream.AssignHomes(ctx, keys[:4], 1, 3)
 	must(t, err)
-	settled, err := stream.Settle(ctx, keys[2:6], 2, 3)
+	settled, err := stream.AssignHomes(ctx, keys[2:6], 2, 3)
 	must(t, err)
 	homes, err := stream.Homes(ctx, keys)
 	must(t, errors.Join(err, stream.ForgetHomes(ctx)))
@@ -89,13 +89,13 @@ func exercise(t *testing.T, s *store.Store) {
 		t.Fatalf("got %s", got)
 	}
 
-	unsettled := stream.Unsettled()
-	must(t, unsettled.Open(ctx))
-	must(t, unsettled.Add(ctx, []store.Entry{{Key: "a", State: []byte{1}}, {Key: "b", State: []byte{2}}}))
-	must(t, unsettled.Remove(ctx, keys[:1]))
-	left, err := unsettled.Load(ctx, keys[:3])
+	homeless := stream.Homeless()
+	must(t, homeless.MarkComplete(ctx))
+	must(t, homeless.Add(ctx, []store.Entry{{Key: "a", State: []byte{1}}, {Key: "b", State: []byte{2}}}))
+	must(t, homeless.Remove(ctx, keys[:1]))
+	left, err := homeless.Load(ctx, keys[:3])
 	must(t, err)
-	count, whole, err := unsettled.Count(ctx)
+	count, whole, err := homeless.Count(ctx)
 	if got := fmt.Sprint(left, count, whole, err); got != "[[] [2] []] 1 true <nil>" {
 		t.Fatalf("got %s", got)
 	}

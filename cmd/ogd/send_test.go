@@ -28,7 +28,7 @@ func TestSendAndWatchCommandLines(t *testing.T) {
 	}
 	defer stored.Close()
 	const home = 17
-	if _, err := stored.Stream("s").Settle(t.Context(), []string{"settled"}, home, home+1); err != nil {
+	if _, err := stored.Stream("s").AssignHomes(t.Context(), []string{"settled"}, home, home+1); err != nil {
 		t.Fatal(err)
 	}
 

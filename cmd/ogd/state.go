@@ -51,10 +51,10 @@ in place of any of the same name. It checks the whole file before it writes.`,
 		}, importState),
 		withTool(&cobra.Command{
 			Use:   "rehome",
-			Short: "Let each key of a stopped stream settle where it next appears",
+			Short: "Let each key of a stopped stream join the partition where it next appears",
 			Long: `Rehome is for after the input's partition count, or the producers' partitioner,
 has changed. It also adds partitions to the output topics. Let the service catch up
-before the change: an old event would settle its key in the old partition again.`,
+before the change: an old event would make the old partition its key's home again.`,
 			Args: cobra.NoArgs,
 		}, func(cmd *cobra.Command, tool *state.Tool, _ string) error { return tool.Rehome(cmd.Context()) }),
 		resume,

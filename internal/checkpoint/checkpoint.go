@@ -1,143 +1,155 @@
-// Package checkpoint defines what a partition stores beside its keys, and the
-// versioned bytes that hold it.
+// Package checkpoint defines what a partition stores beside its keys: a
+// [Checkpoint] in Redis, and [Metadata] with the group's committed offset.
+//
+// This release writes format 2. format1.go reads what the first release wrote.
 package checkpoint
 
 import (
-	"encoding/binary"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"hash/crc32"
+	"slices"
 	"time"
 
 	"github.com/ogd/ogd/internal/engine"
-	"github.com/ogd/ogd/store"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 )
 
-// The two topics that a partition writes, as indexes.
-const (
-	Points = iota
-	DeadLetters
-	Topics
-)
+// Edited is the [Checkpoint.FirstOffset] of a partition whose keys a state
+// command has changed, so that no replay of its input can give them back.
+const Edited = -1
 
-// Checkpoint is a partition at an offset below which every output and dead
-// letter has been acknowledged.
+// Checkpoint is a partition at an input offset. Kafka has acknowledged the
+// point or dead letter of every event below that offset.
 type Checkpoint struct {
-	Anchor
-	// Offset is the next input record's.
+	// Stream is the stream's name, and Input the [stream.Identity] of its input topic.
+	Stream string `json:"stream"`
+	Input  string `json:"input"`
+	// FirstOffset is the input offset at which the partition began, or [Edited].
+	FirstOffset int64 `json:"first_offset"`
+	// Offset is that of the next input record.
 	Offset int64 `json:"offset"`
 	// Partitions is the number of input partitions that the keys were spread over.
 	Partitions int `json:"partitions"`
-	// Build names the arithmetic that wrote the outputs after Offset.
+	// Producer is the Kafka producer id that every owner of the partition writes as.
+	Producer *kafkaio.Producer `json:"producer,omitempty"`
+	// Outputs are the positions of the output topics at Offset.
+	Outputs Outputs `json:"outputs"`
+	// Build names the program and CPU type that wrote any outputs after Offset.
 	Build string `json:"build"`
-	// Outputs are the positions of the two topics at Offset.
-	Outputs [Topics]Output `json:"outputs"`
-	// Rebuilding is set until a rebuild has been checked against the outputs.
+	// Models is stored apart from the rest, since it can be large and seldom changes.
+	Models History `json:"-"`
+
+	// Rebuilding is set while the keys are being rebuilt from the input, until
+	// the result has been checked against the output topics.
 	Rebuilding bool `json:"rebuilding,omitempty"`
-	// Rebuilt is set from then until the other partitions have their keys back too.
-	Rebuilt bool `json:"rebuilt,omitempty"`
-	// Unsettled is set while keys that an import or a rehome freed may wait for a home.
-	Unsettled bool `json:"unsettled,omitempty"`
-	// Unfinished names the `ogd state` command at work, or cut short.
+	// AwaitingRebuilds is set from the start of a rebuild until the stream's
+	// other partitions are known to have their keys back too.
+	AwaitingRebuilds bool `json:"awaiting_rebuilds,omitempty"`
+	// HasHomeless is set while the stream may have keys that an import or a
+	// rehome has left without a home partition.
+	HasHomeless bool `json:"has_homeless,omitempty"`
+	// Edits counts the `ogd state` commands that have written the partition.
+	Edits int `json:"edits,omitempty"`
+	// Unfinished names the `ogd state` command that is running or was cut short.
 	Unfinished string `json:"unfinished,omitempty"`
+
 	// Summary is for people. No result depends on it.
 	Summary Summary `json:"summary"`
 }
 
-// Output is a position in the points or the dead letters.
+// New returns the checkpoint of a partition that begins at an input offset. It
+// has no model yet.
+func New(name string, topics stream.Topics, offset int64, build string) *Checkpoint {
+	c := &Checkpoint{
+		Stream: name, Input: stream.Identity(topics.Input), Partitions: topics.Input.Partitions,
+		FirstOffset: offset, Offset: offset, Build: build,
+	}
+	for i, topic := range topics.Outputs() {
+		c.Outputs[i].Topic = stream.Identity(topic)
+	}
+	return c
+}
+
+// Output is a position in one output topic.
 type Output struct {
-	// Topic is the topic's identity, which a recreated topic does not share.
-	Topic string `json:"topic"`
+	// Topic is the topic's [stream.Identity].
+	Topic string `json:"topic,omitempty"`
 	// End is the offset that the next record will get.
-	End int64 `json:"end"`
-	// Checksum runs over all records below End.
-	Checksum uint64 `json:"checksum"`
-	// SilentBelow is set by `ogd state resume`. Events below this input offset
-	// already have their record, which End and Checksum need not account for.
-	SilentBelow int64 `json:"silent_below,omitempty"`
+	End int64 `json:"end,omitempty"`
+	// Checksum covers all records below End.
+	Checksum uint64 `json:"checksum,omitempty"`
+	// SequenceBase is the offset of the record that has sequence number 0.
+	SequenceBase int64 `json:"sequence_base,omitempty"`
+	// PublishedBelow is set by `ogd state resume`. Events below this input offset
+	// already have their record, so a replay neither publishes nor counts it.
+	PublishedBelow int64 `json:"published_below,omitempty"`
 }
 
-// Model is an epoch of the partition's history.
-type Model struct {
-	engine.Epoch
-	// Read is when the instance that brought this model read its config. In a
-	// rolling restart it tells the newer config from the older.
-	Read time.Time `json:"read"`
+// Outputs is indexed by [stream.Points] and its like. It is stored as a list
+// whose entries are named, so an output can be added without a new format.
+type Outputs [stream.OutputCount]Output
+
+type namedOutput struct {
+	Name string `json:"name"`
+	Output
 }
 
-// Epochs returns the history in the engine's form.
-func (a *Anchor) Epochs() []engine.Epoch {
-	epochs := make([]engine.Epoch, len(a.Models))
-	for i, model := range a.Models {
-		epochs[i] = model.Epoch
+// MarshalJSON implements [json.Marshaler].
+func (o Outputs) MarshalJSON() ([]byte, error) {
+	list := make([]namedOutput, len(o))
+	for i, output := range o {
+		list[i] = namedOutput{stream.OutputNames[i], output}
 	}
-	return epochs
+	return json.Marshal(list)
 }
 
-// version is the first byte of what is stored. A CRC-32C of the rest follows,
-// and then JSON.
-const (
-	version     = 1
-	headerBytes = 5
-)
-
-var (
-	// ErrCorrupt means that stored bytes are not what was written.
-	ErrCorrupt = errors.New("the checkpoint is corrupt")
-	// ErrNewer means that a later release wrote the checkpoint.
-	ErrNewer = errors.New("the checkpoint was written by a later release of ogd")
-
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-)
-
-// Change returns the checkpoint as the store takes it. The models can be large
-// and seldom change, so they are written only on request.
-func (c *Checkpoint) Change(withModels bool) (change store.Change, err error) {
-	position := *c
-	position.Models = nil
-	if change.Position, err = seal(position); err == nil && withModels {
-		change.Models, err = seal(c.Models)
+// UnmarshalJSON returns [ErrNewer] for an output that this release does not
+// write. An output that the list lacks is left zero.
+func (o *Outputs) UnmarshalJSON(text []byte) error {
+	var list []namedOutput
+	if err := json.Unmarshal(text, &list); err != nil {
+		return err
 	}
-	return change, err
-}
-
-// Read returns the checkpoint in a partition's head, or nil if there is none.
-func Read(head store.Head) (*Checkpoint, error) {
-	if head.Position == nil {
-		return nil, nil
-	}
-	c := new(Checkpoint)
-	if err := unseal(head.Position, c); err != nil {
-		return nil, err
-	}
-	if err := unseal(head.Models, &c.Models); err != nil {
-		return nil, err
-	}
-	if len(c.Models) == 0 {
-		return nil, fmt.Errorf("%w: it has no model", ErrCorrupt)
-	}
-	return c, nil
-}
-
-func seal(value any) ([]byte, error) {
-	body, err := json.Marshal(value)
-	return append(binary.BigEndian.AppendUint32([]byte{version}, sum(version, body)), body...), err
-}
-
-func unseal(sealed []byte, value any) error {
-	if len(sealed) < headerBytes || binary.BigEndian.Uint32(sealed[1:]) != sum(sealed[0], sealed[headerBytes:]) {
-		return fmt.Errorf("%w: its checksum is wrong", ErrCorrupt)
-	}
-	if sealed[0] != version {
-		return fmt.Errorf("%w (format %d)", ErrNewer, sealed[0])
-	}
-	if err := json.Unmarshal(sealed[headerBytes:], value); err != nil {
-		return fmt.Errorf("%w: %w", ErrCorrupt, err)
+	for _, entry := range list {
+		i := slices.Index(stream.OutputNames[:], entry.Name)
+		if i < 0 {
+			return fmt.Errorf("%w (it has the output %q)", ErrNewer, entry.Name)
+		}
+		o[i] = entry.Output
 	}
 	return nil
 }
 
-// sum starts from the version, so that a damaged first byte is not taken for
-// a later release.
-func sum(version byte, body []byte) uint32 { return crc32.Update(uint32(version), castagnoli, body) }
+// History is the models that a partition has run under, oldest first.
+type History []Model
+
+// Model is one entry of a [History].
+type Model struct {
+	engine.Epoch
+	// ConfigReadAt is when the latest instance to have this model read its
+	// config. In a rolling restart it tells the newer config from the older.
+	ConfigReadAt time.Time `json:"read"`
+}
+
+// NewModel returns the model that a stream's config asks for on these topics.
+func NewModel(config stream.Config, topics stream.Topics) (Model, error) {
+	const offsetHeaderBytes = 64
+	resolved, err := engine.Config{
+		Format: config.Format, Model: config.Model,
+		MaxOutputBytes: stream.MaxRecordBytes(topics.Output) - offsetHeaderBytes,
+	}.Resolved()
+	return Model{Epoch: engine.Epoch{Config: resolved}}, err
+}
+
+// Last returns the model in force for new events. The history must not be empty.
+func (h History) Last() *Model { return &h[len(h)-1] }
+
+// Epochs returns the history in the engine's form.
+func (h History) Epochs() []engine.Epoch {
+	epochs := make([]engine.Epoch, len(h))
+	for i, model := range h {
+		epochs[i] = model.Epoch
+	}
+	return epochs
+}

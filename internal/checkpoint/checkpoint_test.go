@@ -2,7 +2,7 @@ package checkpoint
 
 import (
 	"bytes"
-	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -15,19 +15,20 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/rule"
 	"github.com/ogd/ogd/store"
 )
 
 func sample() *Checkpoint {
-	model := Model{Epoch: engine.Epoch{From: 3, Config: engine.Config{Model: learner.Spec{Dimension: 2}}}, Read: time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC)}
+	config := engine.Config{Model: learner.Spec{Dimension: 2}, Rule: &learner.ResolvedRule{Spec: rule.Spec{Type: "coin"}, Layout: 1}}
 	return &Checkpoint{
-		Anchor:     Anchor{Stream: "s", Input: "in", First: 1, Producer: &kafkaio.Producer{ID: 7, Epoch: 1}, Origins: [Topics]int64{4, 5}, Models: []Model{model}},
-		Offset:     1<<53 + 1,
-		Partitions: 4,
-		Build:      "build",
-		Outputs:    [Topics]Output{{Topic: "out", End: 9, Checksum: math.MaxUint64}, {Topic: "dead", SilentBelow: 2}},
-		Summary:    Summary{Events: 9, Rejected: map[string]int64{"bad": 1}},
+		Stream: "s", Input: "in", FirstOffset: 1, Offset: 1<<53 + 1, Partitions: 4, Build: "build",
+		Producer: &kafkaio.Producer{ID: 7, Epoch: 1},
+		Outputs:  Outputs{{Topic: "out", End: 9, Checksum: math.MaxUint64, SequenceBase: 4}, {Topic: "dead", SequenceBase: 5, PublishedBelow: 2}},
+		Models:   History{{Epoch: engine.Epoch{From: 3, Config: config}, ConfigReadAt: time.Date(2027, 1, 2, 0, 0, 0, 0, time.UTC)}},
+		Summary:  Summary{Events: 9, Rejected: map[string]int64{"bad": 1}},
 	}
 }
 
@@ -37,10 +38,6 @@ func stored(t testing.TB, c *Checkpoint) store.Head {
 		t.Fatal(err)
 	}
 	return store.Head{Position: change.Position, Models: change.Models}
-}
-
-func sealAs(version byte, body []byte) []byte {
-	return append(binary.BigEndian.AppendUint32([]byte{version}, sum(version, body)), body...)
 }
 
 // These bytes are the first format. Later releases must read them as they are.
@@ -70,23 +67,55 @@ func TestEveryDamagedByteIsNoticed(t *testing.T) {
 	}
 }
 
-func TestALaterFormatIsNotTakenForDamage(t *testing.T) {
-	if _, err := Read(store.Head{Position: sealAs(version+1, []byte("?"))}); !errors.Is(err, ErrNewer) {
-		t.Errorf("got %v", err)
+func TestFormat1FlagsKeepTheirMeaning(t *testing.T) {
+	// The models are in format 2, as the two values are saved apart.
+	head := stored(t, sample())
+	head.Position = frame(1, []byte(`{"first":-1,"edits":2,"rebuilding":true,"rebuilt":true,"unsettled":true,"unfinished":"import"}`))
+	want := &Checkpoint{FirstOffset: Edited, Edits: 2, Rebuilding: true, AwaitingRebuilds: true, HasHomeless: true, Unfinished: "import", Models: sample().Models}
+	if got, err := Read(head); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
-func TestAnAnchorFitsInACommit(t *testing.T) {
-	anchor := sample().Anchor
-	if got := ParseAnchor(anchor.Metadata()); !reflect.DeepEqual(got, &anchor) {
-		t.Errorf("got %+v", got)
+func TestALaterReleaseIsNotTakenForDamage(t *testing.T) {
+	for _, position := range [][]byte{frame(format+1, []byte("?")), frame(format, []byte(`{"outputs":[{"name":"not_yet"}]}`))} {
+		if _, err := Read(store.Head{Position: position}); !errors.Is(err, ErrNewer) || errors.Is(err, ErrCorrupt) {
+			t.Errorf("%q gives %v", position, err)
+		}
 	}
-	anchor.Models[0].Model.Coordinates = strings.Fields(strings.Repeat("name ", 1000))
-	if got := ParseAnchor(anchor.Metadata()); len(anchor.Metadata()) > maxMetadataBytes || got.Producer.ID != 7 {
-		t.Errorf("got %+v", got)
+}
+
+func TestOutputsAreFoundByName(t *testing.T) {
+	var got Outputs
+	err := json.Unmarshal([]byte(`[{"name":"dead_letters","end":2},{"name":"points","end":1}]`), &got)
+	if err != nil || got[stream.Points].End != 1 || got[stream.DeadLetters].End != 2 {
+		t.Errorf("got %+v, %v", got, err)
 	}
-	if got := ParseAnchor("AQAAAYw="); got != nil {
+}
+
+func TestMetadataOfEitherFormat(t *testing.T) {
+	c := sample()
+	c.Edits = 2
+	const format1 = `{"stream":"s","input":"in","first":1,"edits":2,"producer":{"id":7,"epoch":1},"origins":[4,5],"models":[{"from":3,"model":{"dimension":2},"read":"2027-01-02T00:00:00Z"}]}`
+	for text, number := range map[string]int{c.Metadata(): format, format1: 0} {
+		want := &Metadata{
+			metadataHeader: metadataHeader{Format: number, Stream: "s", Input: "in", Edits: 2},
+			FirstOffset:    1, Producer: c.Producer, Outputs: Outputs{{SequenceBase: 4}, {SequenceBase: 5}}, Models: c.Models,
+		}
+		if got := ParseMetadata(text); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %+v", text, got)
+		}
+	}
+	if got := ParseMetadata("AQAAAYw="); got != nil {
 		t.Errorf("another program's metadata gives %+v", got)
+	}
+}
+
+func TestMetadataFitsInACommit(t *testing.T) {
+	c := sample()
+	c.Models[0].Model.Coordinates = strings.Fields(strings.Repeat("name ", 1000))
+	if got := ParseMetadata(c.Metadata()); len(c.Metadata()) > maxMetadataBytes || got.Producer.ID != 7 || got.Models != nil {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -106,12 +135,13 @@ func TestRankKeepsTheHighest(t *testing.T) {
 	}
 }
 
-// The bodies are sealed here, so that the fuzzer gets past the checksum.
+// The bodies are framed here, so that the fuzzer gets past the checksum.
 func FuzzRead(f *testing.F) {
 	head := stored(f, sample())
 	f.Add(head.Position[headerBytes:], head.Models[headerBytes:])
 	f.Fuzz(func(t *testing.T, position, models []byte) {
-		c, err := Read(store.Head{Position: sealAs(version, position), Models: sealAs(version, models)})
+		version := byte(1 + len(position)%format)
+		c, err := Read(store.Head{Position: frame(version, position), Models: frame(version, models)})
 		if err != nil {
 			return
 		}

@@ -11,12 +11,10 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strconv"
-	"strings"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/spelling"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner/field"
 	"github.com/ogd/ogd/store"
 )
@@ -26,11 +24,11 @@ const maxFileBytes = 16 << 20
 
 // Config is a whole config file.
 type Config struct {
-	Kafka   kafkaio.Config       `yaml:"kafka"`
-	Redis   store.Config         `yaml:"redis"`
-	HTTP    HTTP                 `yaml:"http"`
-	Cache   consumer.CacheConfig `yaml:"cache"`
-	Streams []consumer.Stream    `yaml:"streams"`
+	Kafka   kafkaio.Config     `yaml:"kafka"`
+	Redis   store.Config       `yaml:"redis"`
+	HTTP    HTTP               `yaml:"http"`
+	Cache   stream.CacheConfig `yaml:"cache"`
+	Streams []stream.Config    `yaml:"streams"`
 }
 
 // Load reads and validates a file, and fills in the defaults.
@@ -86,7 +84,7 @@ func parseStreams(name string, data []byte) (*Config, error) {
 			return nil, err
 		}
 	}
-	if err := c.validateStreams(); err != nil {
+	if err := stream.ValidateAll(c.Streams); err != nil {
 		return nil, d.place(err)
 	}
 	return c, nil
@@ -99,56 +97,12 @@ func (c *Config) Validate() error {
 		field.Under("redis", c.Redis.Validate()),
 		field.Under("http", c.HTTP.Validate()),
 		field.Under("cache", c.Cache.Validate()),
-		c.validateStreams(),
+		stream.ValidateAll(c.Streams),
 	)
 }
 
-func (c *Config) validateStreams() error {
-	if len(c.Streams) == 0 {
-		return field.Errorf("streams", "there is no stream: add one, such as streams: [{name: demand, model: {loss: {type: squared}}}]")
-	}
-	names, topics := map[string]bool{}, topicUses{}
-	for i := range c.Streams {
-		s := &c.Streams[i]
-		err := s.Validate()
-		if err == nil && names[s.Name] {
-			err = field.Errorf("name", "an earlier stream has this name: rename one of them")
-		}
-		if err == nil {
-			err = cmp.Or(
-				topics.claim(s.Input, s.Name, "input"),
-				topics.claim(s.Output, s.Name, "output"),
-				topics.claim(s.DeadLetter, s.Name, "dead_letter"),
-			)
-		}
-		if err != nil {
-			if s.Name != "" {
-				err = fmt.Errorf("stream %s: %w", s.Name, err)
-			}
-			return field.Under("streams."+strconv.Itoa(i), err)
-		}
-		names[s.Name] = true
-	}
-	return nil
-}
-
-// topicUses records what each topic is for. A topic serves one purpose:
-// recovery takes an output's last batch to be its own stream's, and the group
-// keeps one offset for each input.
-type topicUses map[string]string
-
-func (u topicUses) claim(topic, stream, role string) error {
-	// Brokers refuse two topics that differ only in dots and underscores.
-	name := strings.ReplaceAll(topic, "_", ".")
-	if use, taken := u[name]; taken {
-		return field.Errorf(role, "%s %q clashes with %s: give each its own topic", role, topic, use)
-	}
-	u[name] = fmt.Sprintf("%s %q of stream %s", role, topic, stream)
-	return nil
-}
-
 // Stream returns the stream of that name. An empty name picks the only one.
-func (c *Config) Stream(name string) (consumer.Stream, error) {
+func (c *Config) Stream(name string) (stream.Config, error) {
 	var names []string
 	for _, s := range c.Streams {
 		if s.Name == name || name == "" && len(c.Streams) == 1 {
@@ -157,7 +111,7 @@ func (c *Config) Stream(name string) (consumer.Stream, error) {
 		names = append(names, s.Name)
 	}
 	if name == "" {
-		return consumer.Stream{}, fmt.Errorf("the config has %d streams: with --stream, %s", len(names), spelling.Hint("", names))
+		return stream.Config{}, fmt.Errorf("the config has %d streams: with --stream, %s", len(names), spelling.Hint("", names))
 	}
-	return consumer.Stream{}, fmt.Errorf("the config has no stream %q: %s", name, spelling.Hint(name, names))
+	return stream.Config{}, fmt.Errorf("the config has no stream %q: %s", name, spelling.Hint(name, names))
 }

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"github.com/ogd/ogd/internal/retry"
 )
 
 // Failures that callers tell apart, with errors.Is.
@@ -70,18 +72,7 @@ func Retriable(err error) bool {
 // Retry calls attempt until it succeeds, fails for good, or has been failing
 // for as long as patience.
 func Retry(ctx context.Context, patience time.Duration, attempt func() error) error {
-	deadline := time.Now().Add(patience)
-	for pause := 10 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		err := attempt()
-		if !Retriable(err) || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return fmt.Errorf("%w after: %w", ctx.Err(), err)
-		case <-time.After(pause):
-		}
-	}
+	return retry.Do(ctx, attempt, func(err error, elapsed time.Duration) bool { return Retriable(err) && elapsed < patience })
 }
 
 // brokerError turns an error code, and the broker's own words if it gave any,

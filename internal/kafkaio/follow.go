@@ -9,11 +9,11 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ogd/ogd/internal/retry"
 )
 
 const (
-	// followWait only sets how often an idle follower asks again: a record ends the wait.
-	followWait = 5 * time.Second
 	// followPatience is how long a follower waits for brokers that are away.
 	followPatience = time.Minute
 	// discoverInterval is how often a follower looks for new partitions.
@@ -112,10 +112,8 @@ func (f *Follower) awaitPartitions(ctx context.Context) error {
 	if len(f.cursors) == 0 {
 		interval = awaitInterval
 	}
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(interval):
+	if err := retry.Sleep(ctx, interval); err != nil {
+		return err
 	}
 	if err := f.discover(ctx, Span{}); !errors.Is(err, ErrNoTopic) {
 		return err
@@ -124,37 +122,13 @@ func (f *Follower) awaitPartitions(ctx context.Context) error {
 }
 
 func (f *Follower) read(ctx context.Context, c cursor, handle Handler) error {
-	for c.next < c.stop {
-		fetched, err := f.kafka.FetchPatiently(ctx, c.partition, c.next)
-		if errors.Is(err, ErrOutOfRange) {
-			return fmt.Errorf("records were deleted before they could be read: %w", err)
-		}
-		if err != nil {
-			return err
-		}
-		records := fetched.Records
-		for len(records) > 0 && records[len(records)-1].Offset >= c.stop {
-			records = records[:len(records)-1]
-		}
-		if len(records) > 0 {
-			f.handing.Lock()
-			err = handle(c.partition, records)
-			f.handing.Unlock()
-		}
-		c.next = fetched.Next
-		fetched.Release()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// FetchPatiently is [Client.Fetch] for a command: it tries again while the brokers are away.
-func (c *Client) FetchPatiently(ctx context.Context, p Partition, offset int64) (fetched *Fetched, err error) {
-	err = Retry(ctx, followPatience, func() (err error) {
-		fetched, err = c.Fetch(ctx, p, offset, followWait)
-		return err
+	err := f.kafka.ReadRange(ctx, c.partition, c.next, c.stop, followPatience, func(records []Record) error {
+		f.handing.Lock()
+		defer f.handing.Unlock()
+		return handle(c.partition, records)
 	})
-	return fetched, err
+	if errors.Is(err, ErrOutOfRange) {
+		return fmt.Errorf("records were deleted before they could be read: %w", err)
+	}
+	return err
 }

@@ -3,6 +3,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,11 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/service"
-	"github.com/ogd/ogd/consumer"
-	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/store"
 )
 
 type checker struct {
@@ -33,8 +35,8 @@ func Run(ctx context.Context, cfg *config.Config, clients service.Clients, repor
 		c.say("note", "redis", "when full it evicts checkpoints, each of which costs a rebuild; set maxmemory-policy to noeviction")
 	}
 	if kafkaUp && redisUp {
-		for _, stream := range cfg.Streams {
-			c.stream(ctx, stream)
+		for _, s := range cfg.Streams {
+			c.stream(ctx, s)
 		}
 	}
 	if len(c.problems) > 0 {
@@ -47,7 +49,7 @@ func (c *checker) say(verdict, subject, text string) {
 	fmt.Fprintf(c.report, "%-5s %s: %s\n", verdict, subject, text)
 }
 
-// judge reports err, or the good news if there is any to tell.
+// judge reports err, or else the text good, unless that is empty.
 func (c *checker) judge(subject, good string, err error) bool {
 	if err != nil {
 		c.say("FAIL", subject, err.Error())
@@ -58,35 +60,22 @@ func (c *checker) judge(subject, good string, err error) bool {
 	return err == nil
 }
 
-func (c *checker) stream(ctx context.Context, stream consumer.Stream) {
-	subject, before := "stream "+stream.Name, len(c.problems)
-	topics, ok := c.topics(ctx, subject, stream)
+func (c *checker) stream(ctx context.Context, s stream.Config) {
+	subject, before := "stream "+s.Name, len(c.problems)
+	topics, ok := c.topics(ctx, subject, s)
 	if !ok {
 		return
 	}
-	c.judge(subject, "", topics.Check())
-	c.judge(subject, "", topics.CheckPartitions())
-	stored := c.Store.Stream(stream.Name)
-	c.judge(subject, "", consumer.CheckModel(ctx, stored, stream, topics))
-	keys, _, err := stored.Unsettled().Count(ctx)
+	c.judge(subject, "", recovery.CheckTopics(topics))
+	c.judge(subject, "", recovery.CheckOutputPartitions(topics))
+	stored := c.Store.Stream(s.Name)
+	keys, _, err := stored.Homeless().Count(ctx)
 	c.judge(subject, "", err)
-	for index := range topics.Input.Partitions {
-		head, err := stored.Partition(index).Head(ctx)
-		var saved *checkpoint.Checkpoint
-		if err == nil {
-			saved, err = checkpoint.Read(head)
-		}
-		switch {
-		case head.Stopped != "":
-			err = fmt.Errorf("stopped: %s", head.Stopped)
-		case head.Group != "" && head.Group != c.group:
-			err = fmt.Errorf("the checkpoint belongs to consumer group %q, not %q; set kafka.group back, or stop the old group and run ogd state resume", head.Group, c.group)
-		case saved != nil && saved.Partitions != topics.Input.Partitions:
-			err = fmt.Errorf("the input's partition count changed from %d to %d; run ogd state rehome", saved.Partitions, topics.Input.Partitions)
-		case saved != nil && saved.Input != consumer.Identity(topics.Input):
-			err = fmt.Errorf("the input topic was recreated or replaced: it was %s; point the config back, or run ogd state resume", saved.Input)
-		}
-		c.judge(fmt.Sprintf("%s, partition %d", subject, index), "", err)
+	heads, err := stored.Heads(ctx, topics.Input.Partitions)
+	c.judge(subject, "", err)
+	c.judge(subject, "", recovery.CheckModel(s.Model, heads, keys))
+	for index, head := range heads {
+		c.judge(fmt.Sprintf("%s, partition %d", subject, index), "", c.partition(head, topics))
 		keys += head.Keys
 	}
 	if len(c.problems) == before && topics.Input.Partitions > 0 {
@@ -94,14 +83,30 @@ func (c *checker) stream(ctx context.Context, stream consumer.Stream) {
 	}
 }
 
-// topics describes the stream's topics. One that is missing stands as the
+// partition returns the stop that a partition has met, or one that it would
+// meet if it ran now.
+func (c *checker) partition(head store.Head, topics stream.Topics) error {
+	if stop := recovery.ParseStop(head.Stopped); stop != nil {
+		return fmt.Errorf("stopped: %w", stop)
+	}
+	if err := recovery.AfterClaim(head.CheckGroup(c.group)); err != nil {
+		return err
+	}
+	saved, err := recovery.ReadCheckpoint(head)
+	if saved == nil {
+		return err
+	}
+	return cmp.Or(recovery.CheckPartitionCount(saved, topics), recovery.CheckInputTopic(saved, topics))
+}
+
+// topics describes the stream's topics. A missing one is described as the
 // service would create it.
-func (c *checker) topics(ctx context.Context, subject string, stream consumer.Stream) (t consumer.Topics, ok bool) {
+func (c *checker) topics(ctx context.Context, subject string, s stream.Config) (t stream.Topics, ok bool) {
 	var missing []string
 	for _, topic := range []struct {
 		name string
 		into *kafkaio.Topic
-	}{{stream.Input, &t.Input}, {stream.Output, &t.Output}, {stream.DeadLetter, &t.DeadLetter}} {
+	}{{s.Input, &t.Input}, {s.Output, &t.Output}, {s.DeadLetter, &t.DeadLetter}} {
 		err := kafkaio.Retry(ctx, patience, func() (err error) {
 			*topic.into, err = c.Kafka.Describe(ctx, topic.name)
 			return err

@@ -269,7 +269,7 @@ func TestCheckSaysWhatIsWrong(t *testing.T) {
 	w.run()
 	wantText(t, w.ogd(0, "check"), "partitions 1, keys 1")
 	w.group += "2"
-	wantText(t, w.ogd(1, "check"), "belongs to consumer group")
+	wantText(t, w.ogd(1, "check"), "[other_group]", "belongs to another consumer group")
 	w.redisURL = "redis://" + testenv.FreeAddr(t)
 	wantText(t, w.ogd(1, "check"), "FAIL  redis", "connection refused")
 }

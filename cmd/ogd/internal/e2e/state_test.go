@@ -85,7 +85,7 @@ func TestADamagedBackupChangesNothing(t *testing.T) {
 		"should hold":                         bytes.Replace(backup, lines[2], nil, 1),
 		"line 3 of the backup is damaged":     bytes.Replace(backup, lines[2], []byte("{\n"), 1),
 		`key "kay-`:                           bytes.Replace(backup, []byte(`"key-`), []byte(`"kay-`), 1),
-		"later release":                       bytes.Replace(backup, []byte(`"ogd_state":1`), []byte(`"ogd_state":2`), 1),
+		"later release":                       bytes.Replace(backup, []byte(`"ogd_state":2`), []byte(`"ogd_state":3`), 1),
 	} {
 		wantText(t, fmt.Sprint(w.importBackup(damaged)), message)
 	}
@@ -118,7 +118,7 @@ func TestMorePartitionsStopTheStreamUntilARehome(t *testing.T) {
 	w.wantPoint(w.ask(2, "mover"), mover)
 	w.wantPoint(w.ask(1, "stayer"), stayer)
 
-	// A key that has settled and is deleted does not come back.
+	// A key that was adopted and is deleted does not come back.
 	w.send(record(2, "mover", `{"op":"delete"}`))
 	w.caughtUp()
 	in.stop()
@@ -192,7 +192,7 @@ func TestABackupTakenAfterAResumeRestores(t *testing.T) {
 	w.wantRound("k", 12)
 }
 
-func TestARestoreForgetsLaterUnsettledKeys(t *testing.T) {
+func TestARestoreForgetsLaterHomelessKeys(t *testing.T) {
 	w := newWorld(t, 1)
 	w.steps(0, "k", 10)
 	w.run()
@@ -206,7 +206,7 @@ func TestARestoreForgetsLaterUnsettledKeys(t *testing.T) {
 	w.wantRound("k", 12)
 }
 
-func TestEvictedUnsettledKeysStopTheStream(t *testing.T) {
+func TestEvictedHomelessKeysStopTheStream(t *testing.T) {
 	w := newWorld(t, 1)
 	w.steps(0, "k", 10)
 	w.run()

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 func TestInputLostToRetentionStopsOnlyItsPartition(t *testing.T) {
@@ -175,7 +176,7 @@ func TestResumeAnswersNothingTwice(t *testing.T) {
 
 func TestATopicThatEndsBelowTheCheckpointStops(t *testing.T) {
 	for message, edit := range map[string]func(*checkpoint.Checkpoint){
-		"records were published": func(c *checkpoint.Checkpoint) { c.Outputs[checkpoint.Points].End++ },
+		"records were published": func(c *checkpoint.Checkpoint) { c.Outputs[stream.Points].End++ },
 		"below the checkpoint":   func(c *checkpoint.Checkpoint) { c.Offset++ },
 	} {
 		t.Run(message, func(t *testing.T) {

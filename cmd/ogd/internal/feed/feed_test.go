@@ -12,9 +12,9 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/internal/testenv"
 )
 
@@ -26,13 +26,13 @@ type fixture struct {
 	t      *testing.T
 	ctx    context.Context
 	kafka  *kafkaio.Client
-	stream consumer.Stream
+	stream stream.Config
 }
 
 func newFixture(t *testing.T, cluster *testenv.KafkaCluster, format event.Format) *fixture {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	f := &fixture{KafkaCluster: cluster, t: t, ctx: ctx, stream: consumer.Stream{Name: cluster.Name("s"), Format: format}}
+	f := &fixture{KafkaCluster: cluster, t: t, ctx: ctx, stream: stream.Config{Name: cluster.Name("s"), Format: format}}
 	f.must(f.stream.Validate())
 	var err error
 	f.kafka, err = kafkaio.New(kafkaio.Config{Brokers: cluster.Brokers}, nil)

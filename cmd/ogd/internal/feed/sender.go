@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // Sender writes events to a stream as an idempotent producer, so a retry
@@ -20,10 +20,10 @@ type Sender struct {
 
 // NewSender returns a sender, and creates the stream's topics if they are
 // missing. With nil homes, keys are placed by their hash alone.
-func NewSender(ctx context.Context, kafka *kafkaio.Client, stream consumer.Stream, homes Homes) (*Sender, error) {
+func NewSender(ctx context.Context, kafka *kafkaio.Client, config stream.Config, homes Homes) (*Sender, error) {
 	w := writer{kafka: kafka, homes: homes}
 	err := kafkaio.Retry(ctx, patience, func() error {
-		topics, err := consumer.EnsureTopics(ctx, kafka, stream)
+		topics, err := stream.EnsureTopics(ctx, kafka, config)
 		if err == nil {
 			w.adopt(topics.Input)
 			w.producer, err = kafka.NewProducer(ctx)
@@ -33,7 +33,7 @@ func NewSender(ctx context.Context, kafka *kafkaio.Client, stream consumer.Strea
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{encoder: encoder{format: stream.Format, categorical: stream.Model.Categorical}, maxBatchBytes: w.topic.MaxBatchBytes, queued: newQueue(), writer: w}, nil
+	return &Sender{encoder: encoder{format: config.Format, categorical: config.Model.Categorical}, maxBatchBytes: w.topic.MaxBatchBytes, queued: newQueue(), writer: w}, nil
 }
 
 // Add queues an event given as JSON, whatever the stream's format. An empty key

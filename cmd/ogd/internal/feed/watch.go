@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // WatchOptions choose what [Watch] writes.
@@ -26,11 +26,11 @@ type WatchOptions struct {
 
 // Watch writes a stream's points or dead letters to out as JSON Lines, whatever
 // the stream's format, and remarks to notes.
-func Watch(ctx context.Context, kafka *kafkaio.Client, stream consumer.Stream, options WatchOptions, out, notes io.Writer) error {
-	w := watcher{kafka: kafka, stream: stream, keys: options.Keys}
-	topic, appendLine := stream.Output, w.appendPoint
+func Watch(ctx context.Context, kafka *kafkaio.Client, config stream.Config, options WatchOptions, out, notes io.Writer) error {
+	w := watcher{kafka: kafka, stream: config, keys: options.Keys}
+	topic, appendLine := config.Output, w.appendPoint
 	if options.Rejected {
-		topic, appendLine = stream.DeadLetter, w.appendRejected
+		topic, appendLine = config.DeadLetter, w.appendRejected
 	}
 	follower, err := kafkaio.NewFollower(ctx, kafka, topic, options.Span)
 	if errors.Is(err, kafkaio.ErrNoTopic) {
@@ -61,7 +61,7 @@ func Watch(ctx context.Context, kafka *kafkaio.Client, stream consumer.Stream, o
 // watcher turns records into lines. Its methods return an error as a remark.
 type watcher struct {
 	kafka  *kafkaio.Client
-	stream consumer.Stream
+	stream stream.Config
 	keys   []string
 	event  event.Event
 }
@@ -75,7 +75,7 @@ func (w *watcher) wants(r *kafkaio.Record) bool {
 
 func (w *watcher) appendPoint(_ context.Context, lines []byte, _ kafkaio.Partition, r *kafkaio.Record) ([]byte, error) {
 	if r.Value == nil {
-		offset, _ := consumer.NumberHeader(r.Headers(), consumer.HeaderOffset)
+		offset, _ := stream.NumberHeader(r.Headers(), stream.HeaderOffset)
 		return append(event.AppendTombstone(lines, string(r.Key), int64(offset)), '\n'), nil
 	}
 	output, err := w.stream.Format.DecodeOutput(r.Value)
@@ -87,13 +87,13 @@ func (w *watcher) appendPoint(_ context.Context, lines []byte, _ kafkaio.Partiti
 
 func (w *watcher) appendRejected(ctx context.Context, lines []byte, p kafkaio.Partition, r *kafkaio.Record) (_ []byte, remark error) {
 	headers := r.Headers()
-	offset, _ := consumer.NumberHeader(headers, consumer.HeaderOffset)
+	offset, _ := stream.NumberHeader(headers, stream.HeaderOffset)
 	key, value := r.Key, r.Value
-	if _, cut := consumer.NumberHeader(headers, consumer.HeaderTruncated); cut {
+	if _, cut := stream.NumberHeader(headers, stream.HeaderTruncated); cut {
 		key, value, remark = w.original(ctx, p.Index, int64(offset), r)
 	}
 	rejected := eventfile.NewRejected(key, w.readable(value),
-		textHeader(headers, consumer.HeaderReason), textHeader(headers, consumer.HeaderError), p.Index, int64(offset))
+		stream.TextHeader(headers, stream.HeaderReason), stream.TextHeader(headers, stream.HeaderError), p.Index, int64(offset))
 	buffer := bytes.NewBuffer(lines)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
@@ -128,14 +128,4 @@ func (w *watcher) readable(value []byte) []byte {
 		return text
 	}
 	return value
-}
-
-// textHeader reads the last header of a name, as the event's own come first.
-func textHeader(headers []kafkaio.Header, name string) string {
-	for _, header := range slices.Backward(headers) {
-		if header.Key == name {
-			return string(header.Value)
-		}
-	}
-	return ""
 }

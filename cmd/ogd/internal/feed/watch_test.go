@@ -9,9 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/internal/testenv"
 	"github.com/ogd/ogd/learner"
 )
@@ -39,7 +39,7 @@ func TestPointsAreJSONInEitherFormat(t *testing.T) {
 		point := func(key string) *kgo.Record {
 			return headed(key, format.AppendOutput(nil, &event.Output{Key: key, Round: 2, Point: learner.Vector{Values: []float64{0.1}}, Offset: 4}))
 		}
-		f.write(f.stream.Output, point("a"), point("\x1b[2J"), headed("a", []byte("\xff")), headed("a", nil, consumer.HeaderOffset, "9"))
+		f.write(f.stream.Output, point("a"), point("\x1b[2J"), headed("a", []byte("\xff")), headed("a", nil, stream.HeaderOffset, "9"))
 
 		first, other, last := `{"key":"a","round":2,"point":[0.1],"offset":4}`+"\n", `{"key":"\u001b[2J","round":2,"point":[0.1],"offset":4}`+"\n", `{"key":"a","deleted":true,"offset":9}`+"\n"
 		if out, notes := f.watchToEnd(WatchOptions{}); out != first+other+last || !strings.Contains(notes, "offset 2: skipped") {
@@ -61,11 +61,11 @@ func TestDeadLettersCanBeSentAgain(t *testing.T) {
 		originals := []*kgo.Record{headed("a", good), headed("b", []byte("\xff\x00")), headed("c", []byte("text")), headed("d", nil), headed("e", []byte{}), headed("\xff", []byte("text"))}
 		f.write(f.stream.Input, originals...)
 		for _, r := range originals {
-			f.write(f.stream.DeadLetter, headed(string(r.Key), r.Value, consumer.HeaderReason, "old", consumer.HeaderReason, "why", consumer.HeaderOffset, "0"))
+			f.write(f.stream.DeadLetter, headed(string(r.Key), r.Value, stream.HeaderReason, "old", stream.HeaderReason, "why", stream.HeaderOffset, "0"))
 		}
 		f.write(f.stream.DeadLetter,
-			headed("a", good[:3], consumer.HeaderReason, "why", consumer.HeaderOffset, "0", consumer.HeaderTruncated, "18"),
-			headed("a", good[:3], consumer.HeaderReason, "why", consumer.HeaderOffset, "99", consumer.HeaderTruncated, "18"))
+			headed("a", good[:3], stream.HeaderReason, "why", stream.HeaderOffset, "0", stream.HeaderTruncated, "18"),
+			headed("a", good[:3], stream.HeaderReason, "why", stream.HeaderOffset, "99", stream.HeaderTruncated, "18"))
 
 		out, notes := f.watchToEnd(WatchOptions{Rejected: true})
 		if !strings.Contains(out, `"value":{"gradient":[1,2]}`) || strings.Contains(out, "old") || !strings.Contains(notes, "offset 7: the value is left out") {

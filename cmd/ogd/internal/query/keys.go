@@ -34,13 +34,14 @@ type Page struct {
 	Limit int
 }
 
-// cursor is a place among the stream's hashes: the shards of unsettled keys,
-// then the partitions, which is the way that keys move.
+// cursor is a place among the stream's hashes: the shards of homeless keys,
+// then the partitions. Keys move only in that direction, so a listing misses none.
 type cursor struct {
 	Hash int    `json:"h"`
 	Scan uint64 `json:"s"`
-	// After is the last key given from a scan that returned more than the page
-	// took. Next is where that scan ended, and Bucket says that it was the least.
+	// If a scan returned more keys than the page took, After is the last key
+	// taken and Next is the cursor that the scan returned. Bucket says that the
+	// scan covered a single bucket of the hash.
 	After  string `json:"a,omitempty"`
 	Next   uint64 `json:"n,omitempty"`
 	Bucket bool   `json:"b,omitempty"`
@@ -111,9 +112,10 @@ func (r room) take(entries []store.Entry) (n int, _ room) {
 // scan returns the keys of one scan that there is room for, and moves the
 // cursor past them.
 //
-// Redis may cover other keys when asked the same again, as it resizes its
-// tables in the background. So a scan that gives too many is narrowed, or left
-// to the next page, and is split only if it is the whole hash or one bucket.
+// Redis resizes its tables in the background, so the same scan may return other
+// keys the second time. A scan that returns too many is therefore repeated with
+// a lower count, or left to the next page. It is split between pages only if it
+// covers the whole hash or a single bucket.
 func (v view) scan(ctx context.Context, at *cursor, search string, space *room) ([]engine.Status, error) {
 	q := store.Query{Cursor: at.Scan, Contains: search, Count: listCount}
 	if at.Bucket {
@@ -163,8 +165,8 @@ func statuses(entries []store.Entry, inspect inspector) []engine.Status {
 
 func (v view) scanHash(ctx context.Context, hash int, q store.Query) (entries []store.Entry, next uint64, inspect inspector, err error) {
 	if hash < store.Shards {
-		if entries, next, err = v.stored.Unsettled().Scan(ctx, hash, q); len(entries) > 0 {
-			inspect, err = v.unsettledInspector()
+		if entries, next, err = v.stored.Homeless().Scan(ctx, hash, q); len(entries) > 0 {
+			inspect, err = v.homelessInspector()
 		}
 		return entries, next, inspect, err
 	}

@@ -8,10 +8,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
@@ -33,24 +33,24 @@ func unreadable(err error) error {
 	return fmt.Errorf("%w: %w; the manual's page on guarantees gives the cure", ErrUnreadable, err)
 }
 
-// errRebuilding keeps a key that is on its way back from passing for one that never was.
+// errRebuilding is given in place of ErrNoKey while a missing key may yet be rebuilt.
 var errRebuilding = errors.New("a checkpoint of this stream was lost, and has not been rebuilt yet")
 
 // Reader answers questions about some streams. It is safe for concurrent use.
 type Reader struct {
 	store   *store.Store
 	kafka   *kafkaio.Client
-	streams []consumer.Stream
+	streams []stream.Config
 }
 
 // New returns a Reader. With a nil Kafka client, lag is as of the last checkpoint.
-func New(stored *store.Store, kafka *kafkaio.Client, streams []consumer.Stream) *Reader {
+func New(stored *store.Store, kafka *kafkaio.Client, streams []stream.Config) *Reader {
 	return &Reader{store: stored, kafka: kafka, streams: streams}
 }
 
-// view is one request's sight of a stream.
+// view is a stream and what is stored for it.
 type view struct {
-	consumer.Stream
+	stream.Config
 	stored store.Stream
 }
 
@@ -63,8 +63,8 @@ func (r *Reader) view(name string) (view, error) {
 	return view{}, fmt.Errorf("%w: %q", ErrNoStream, name)
 }
 
-// partitions counts those that have ever been claimed or that the first
-// checkpoint knows of.
+// partitions returns the partition count in the first readable checkpoint, or
+// else the number of partitions that have been claimed.
 func (v view) partitions(ctx context.Context) (int, error) {
 	for index := 0; ; index++ {
 		head, err := v.stored.Partition(index).Head(ctx)
@@ -91,12 +91,16 @@ func (v view) inspector(ctx context.Context, partition int) (inspector, error) {
 	if c == nil || c.Rebuilding {
 		return nil, unreadable(err)
 	}
-	return newInspector(c.Epochs(), c.Offset)
+	return newInspector(c.Models.Epochs(), c.Offset)
 }
 
-// unsettledInspector reads states that carry their own model.
-func (v view) unsettledInspector() (inspector, error) {
-	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0)
+// homelessInspector reads states that carry their own model.
+func (v view) homelessInspector() (inspector, error) {
+	config, err := engine.Config{Format: v.Format, Model: v.Model}.Resolved()
+	if err != nil {
+		return nil, err
+	}
+	return newInspector([]engine.Epoch{{Config: config}}, 0)
 }
 
 func newInspector(history []engine.Epoch, offset int64) (inspector, error) {
@@ -118,13 +122,13 @@ func (r *Reader) Key(ctx context.Context, stream, key string) (engine.Status, er
 		return engine.Status{}, err
 	}
 	if state == nil || inspect == nil {
-		return engine.Status{}, cmp.Or(v.checkWhole(ctx), fmt.Errorf("%w: stream %s has no key %q", ErrNoKey, stream, key))
+		return engine.Status{}, cmp.Or(v.checkNotRebuilding(ctx), fmt.Errorf("%w: stream %s has no key %q", ErrNoKey, stream, key))
 	}
 	status, err := inspect(key, state)
 	return status, unreadable(err)
 }
 
-func (v view) checkWhole(ctx context.Context) error {
+func (v view) checkNotRebuilding(ctx context.Context) error {
 	partitions, err := v.partitions(ctx)
 	for index := 0; err == nil && index < partitions; index++ {
 		var head store.Head
@@ -158,10 +162,10 @@ func (v view) find(ctx context.Context, key string) ([]byte, inspector, error) {
 			return state, inspect, err
 		}
 	}
-	states, err := v.stored.Unsettled().Load(ctx, []string{key})
+	states, err := v.stored.Homeless().Load(ctx, []string{key})
 	if err != nil {
 		return nil, nil, err
 	}
-	inspect, err := v.unsettledInspector()
+	inspect, err := v.homelessInspector()
 	return states[0], inspect, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
 )
 
 // StreamStatus is a stream as of its checkpoints. Counts run from its beginning.
@@ -44,8 +45,10 @@ type PartitionStatus struct {
 	Offset  int64     `json:"offset"`
 	Lag     int64     `json:"lag"`
 	SavedAt time.Time `json:"saved_at,omitzero"`
-	// Stopped gives the cause and the cure, if the partition has stopped.
-	Stopped string `json:"stopped,omitempty"`
+	// If the partition has stopped, StopCode says why, and Stopped gives the
+	// cause and the cure in words.
+	StopCode recovery.Code `json:"stop_code,omitempty"`
+	Stopped  string        `json:"stopped,omitempty"`
 }
 
 const (
@@ -76,7 +79,7 @@ func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
 	if err != nil {
 		return s, err
 	}
-	if s.Keys, _, err = v.stored.Unsettled().Count(ctx); err != nil {
+	if s.Keys, _, err = v.stored.Homeless().Count(ctx); err != nil {
 		return s, err
 	}
 	all := checkpoint.Summary{MostRegret: []engine.Regret{}}
@@ -85,7 +88,10 @@ func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
 		if err != nil {
 			return s, err
 		}
-		p := PartitionStatus{Index: index, Stopped: head.Stopped}
+		p := PartitionStatus{Index: index}
+		if stop := recovery.ParseStop(head.Stopped); stop != nil {
+			p.StopCode, p.Stopped = stop.Code, stop.Message()
+		}
 		if c, _ := checkpoint.Read(head); c != nil {
 			p.Offset, p.Lag, p.SavedAt = c.Offset, max(0, c.Summary.InputEnd-c.Offset), c.Summary.SavedAt
 			s.add(&c.Summary, &all)
@@ -100,7 +106,7 @@ func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
 	return s, nil
 }
 
-// add adds a partition's summary, leaving to all what a Summary knows how to merge.
+// add adds a partition's counts to s, and its losses and regrets to all.
 func (s *StreamStatus) add(summary, all *checkpoint.Summary) {
 	s.Events += summary.Events
 	s.Repeats += summary.Repeats

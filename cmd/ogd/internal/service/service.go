@@ -70,10 +70,15 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Service,
 		return nil, fmt.Errorf("%w; choose another address in http.listen", err)
 	}
 	registry := newRegistry()
-	member := consumer.New(consumer.Config{
-		Streams: cfg.Streams, Cache: cfg.Cache, Group: cfg.Kafka.Group,
-		Kafka: clients.Kafka, Store: clients.Store, Metrics: registry, Log: log,
+	member, err := consumer.New(consumer.Config{
+		Streams: cfg.Streams, Cache: cfg.Cache, Kafka: cfg.Kafka,
+		Store: clients.Store, Metrics: registry, Log: log,
 	})
+	if err != nil {
+		listener.Close()
+		clients.Close()
+		return nil, err
+	}
 	ready := func() error {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()

@@ -13,14 +13,16 @@ import (
 )
 
 const (
-	backupFormat = 1
+	// backupFormat follows that of the checkpoints and keys inside. Each of those
+	// carries its own format, and the lines around them are as in format 1.
+	backupFormat = 2
 	// maxLineBytes is Redis's own limit on a value, which no key's line nears.
 	maxLineBytes = 512 << 20
 )
 
-// line is a line of a backup, which is JSON Lines: a header; the unsettled
+// line is a line of a backup, which is JSON Lines: a header; the homeless
 // keys; each partition followed by its keys; and an end, without which a file
-// that was cut short would pass for a whole one.
+// that was cut short would be taken for a whole one.
 type line struct {
 	Format int    `json:"ogd_state,omitempty"`
 	Stream string `json:"stream,omitempty"`
@@ -42,9 +44,9 @@ type keyLine struct {
 	State  []byte        `json:"state"`
 }
 
-// section is the keys of one partition of a backup, or the unsettled ones.
+// section is the keys of one partition of a backup, or the homeless ones.
 type section struct {
-	// state is nil for the unsettled keys.
+	// state is nil for the homeless keys.
 	state *checkpoint.Checkpoint
 	index int
 }
@@ -87,7 +89,8 @@ func readBackup(r io.Reader, visit func(section, []store.Entry) error) error {
 			return flush()
 		case number > 1 && l.State != nil:
 			keys++
-			if page = append(page, store.Entry{Key: l.Key, State: l.State}); len(page) == pageKeys {
+			page = append(page, store.Entry{Key: l.Key, State: l.State})
+			if len(page) == pageKeys {
 				if err = flush(); err != nil {
 					return err
 				}

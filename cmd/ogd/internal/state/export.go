@@ -30,10 +30,10 @@ func (t *Tool) Export(ctx context.Context, w io.Writer) error {
 	if err := x.lines.Encode(line{Format: backupFormat, Stream: t.Stream.Name}); err != nil {
 		return err
 	}
-	// Keys move from the unsettled to the partitions, so this order misses none.
+	// Keys only move from the homeless ones into partitions, so this order misses none.
 	for shard := range store.Shards {
 		scan := func(ctx context.Context, q store.Query) ([]store.Entry, uint64, error) {
-			return t.Stored.Unsettled().Scan(ctx, shard, q)
+			return t.Stored.Homeless().Scan(ctx, shard, q)
 		}
 		if err := x.writeKeys(ctx, scan, first); err != nil {
 			return err
@@ -78,7 +78,8 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	if err != nil {
 		return err
 	}
-	// The topics know their producer best, by the time that a backup is restored.
+	// The producer id may have changed by the time that the backup is restored, so
+	// recovery must take it from Kafka.
 	c.Producer = nil
 	change, err := c.Change(true)
 	if err != nil {
@@ -90,13 +91,13 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	if err := x.writeKeys(ctx, snapshot.Scan, c); err != nil {
 		return err
 	}
-	// A copy that expired or was evicted scans as if it had ended.
+	// If the copy expired or was evicted, the scan ended early without an error.
 	_, err = readCheckpoint(ctx, snapshot)
 	return err
 }
 
 func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, c *checkpoint.Checkpoint) error {
-	e, err := engine.NewReader(c.Epochs())
+	e, err := engine.NewReader(c.Models.Epochs())
 	if err != nil {
 		return err
 	}

@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
@@ -19,7 +20,7 @@ import (
 // the service replays what has happened since. On another it adds the
 // keys, in place of any of the same name.
 func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
-	if err := t.findTopics(ctx); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return err
 	}
 	saved, keys, err := t.checkBackup(backup)
@@ -33,13 +34,13 @@ func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
 	if err != nil {
 		return err
 	}
-	load, outcome := t.transplant, "Each will settle where it next appears."
-	if saved[0].Input == consumer.Identity(t.topics.Input) {
+	load, outcome := t.transplant, "Each will join the partition where it next appears."
+	if saved[0].Input == stream.Identity(t.topics.Input) {
 		load, outcome = t.restore, "The service will replay the events since the export."
 		if all, err = t.prepareRestore(ctx, all, saved); err != nil {
 			return err
 		}
-	} else if err := t.unsettleAll(ctx, all, "import"); err != nil {
+	} else if err := t.freeAllKeys(ctx, all, "import"); err != nil {
 		return err
 	}
 	if err := load(ctx, backup, all); err != nil {
@@ -52,41 +53,42 @@ func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
 	return nil
 }
 
-// engines gives each section of a backup the engine that reads its states.
-type engines struct {
-	unsettled *checkpoint.Checkpoint
-	state     *checkpoint.Checkpoint
-	engine    *engine.Reader
+// sectionReader reads the states of a backup, each under the models of its section.
+type sectionReader struct {
+	homeless *checkpoint.Checkpoint
+	state    *checkpoint.Checkpoint
+	reader   *engine.Reader
 }
 
 // makePortable rewrites the states of a section so that they carry their model.
-func (e *engines) makePortable(s section, entries []store.Entry) (err error) {
+func (r *sectionReader) makePortable(s section, entries []store.Entry) (err error) {
 	if s.state == nil {
-		s.state = e.unsettled
+		s.state = r.homeless
 	}
-	if s.state != e.state {
-		e.state = s.state
-		if e.engine, err = engine.NewReader(s.state.Epochs()); err != nil {
+	if s.state != r.state {
+		r.state = s.state
+		if r.reader, err = engine.NewReader(s.state.Models.Epochs()); err != nil {
 			return err
 		}
 	}
-	return makePortable(e.engine, entries, s.state.Offset)
+	return makePortable(r.reader, entries, s.state.Offset)
 }
 
 // checkBackup returns the checkpoints of a sound backup, and its number of keys.
 func (t *Tool) checkBackup(backup io.Reader) (saved []*checkpoint.Checkpoint, keys int, err error) {
-	readers := engines{unsettled: t.newCheckpoint(0)}
+	reader := sectionReader{homeless: t.newCheckpoint(0)}
 	err = readBackup(backup, func(s section, entries []store.Entry) error {
 		if s.state != nil && (len(saved) == 0 || s.state != saved[len(saved)-1]) {
-			if saved = append(saved, s.state); s.index != len(saved)-1 {
+			saved = append(saved, s.state)
+			if s.index != len(saved)-1 {
 				return fmt.Errorf("the backup lacks partition %d", len(saved)-1)
 			}
-			if err := consumer.Follows(t.Stream.Model, s.state.Models[len(s.state.Models)-1].Model); err != nil {
+			if err := recovery.Follows(t.Stream.Model, s.state.Models.Last().Model); err != nil {
 				return err
 			}
 		}
 		keys += len(entries)
-		return readers.makePortable(s, entries)
+		return reader.makePortable(s, entries)
 	})
 	if err == nil && (len(saved) == 0 || len(saved) != saved[0].Partitions) {
 		err = fmt.Errorf("the backup lacks partition %d", len(saved))
@@ -114,9 +116,9 @@ func (t *Tool) prepareRestore(ctx context.Context, all []*held, saved []*checkpo
 	for i, h := range all {
 		h.state = saved[i]
 		h.state.Stream = t.Stream.Name
-		for i, topic := range t.topics.Written() {
-			if identity := consumer.Identity(topic); h.state.Outputs[i].Topic != identity {
-				h.state.Outputs[i], h.state.Origins[i], h.state.First = checkpoint.Output{Topic: identity}, 0, checkpoint.Edited
+		for i, topic := range t.topics.Outputs() {
+			if identity := stream.Identity(topic); h.state.Outputs[i].Topic != identity {
+				h.state.Outputs[i], h.state.FirstOffset = checkpoint.Output{Topic: identity}, checkpoint.Edited
 			}
 		}
 		if err := h.claim.Clear(ctx); err != nil {
@@ -126,16 +128,16 @@ func (t *Tool) prepareRestore(ctx context.Context, all []*held, saved []*checkpo
 			return nil, err
 		}
 	}
-	unsettled := t.Stored.Unsettled()
-	return all, errors.Join(unsettled.Clear(ctx), unsettled.Open(ctx), t.Stored.ForgetHomes(ctx))
+	homeless := t.Stored.Homeless()
+	return all, errors.Join(homeless.Clear(ctx), homeless.MarkComplete(ctx), t.Stored.ForgetHomes(ctx))
 }
 
 func (t *Tool) restore(ctx context.Context, backup io.Reader, all []*held) error {
 	return readBackup(backup, func(s section, entries []store.Entry) error {
 		if s.state == nil {
-			return t.Stored.Unsettled().Add(ctx, entries)
+			return t.Stored.Homeless().Add(ctx, entries)
 		}
-		if _, err := t.Stored.Settle(ctx, store.Keys(entries), s.index, len(all)); err != nil {
+		if _, err := t.Stored.AssignHomes(ctx, store.Keys(entries), s.index, len(all)); err != nil {
 			return err
 		}
 		return all[s.index].put(ctx, entries)
@@ -143,11 +145,11 @@ func (t *Tool) restore(ctx context.Context, backup io.Reader, all []*held) error
 }
 
 func (t *Tool) transplant(ctx context.Context, backup io.Reader, _ []*held) error {
-	readers := engines{unsettled: t.newCheckpoint(0)}
+	reader := sectionReader{homeless: t.newCheckpoint(0)}
 	return readBackup(backup, func(s section, entries []store.Entry) error {
-		if err := readers.makePortable(s, entries); err != nil {
+		if err := reader.makePortable(s, entries); err != nil {
 			return err
 		}
-		return t.Stored.Unsettled().Add(ctx, entries)
+		return t.Stored.Homeless().Add(ctx, entries)
 	})
 }

@@ -6,37 +6,38 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
-// Rehome frees every key from its partition, so that each settles where it
+// Rehome frees every key from its partition, so that each is adopted where it
 // next appears, and gives the output topics the input's partition count.
 func (t *Tool) Rehome(ctx context.Context) error {
-	if err := t.findTopics(ctx); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return err
 	}
 	all, err := t.holdAll(ctx)
 	if err != nil {
 		return err
 	}
-	if err := t.unsettleAll(ctx, all, "rehome"); err != nil {
+	if err := t.freeAllKeys(ctx, all, "rehome"); err != nil {
 		return err
 	}
-	keys, _, err := t.Stored.Unsettled().Count(ctx)
+	keys, _, err := t.Stored.Homeless().Count(ctx)
 	if err != nil {
 		return err
 	}
 	if err := finishAll(ctx, all); err != nil {
 		return err
 	}
-	t.say("Rehomed stream %s. Partitions: %d. Keys: %d. Each will settle where it next appears.", t.Stream.Name, len(all), keys)
+	t.say("Rehomed stream %s. Partitions: %d. Keys: %d. Each will join the partition where it next appears.", t.Stream.Name, len(all), keys)
 	return nil
 }
 
-func (t *Tool) unsettleAll(ctx context.Context, all []*held, command string) error {
+func (t *Tool) freeAllKeys(ctx context.Context, all []*held, command string) error {
 	for _, h := range all {
 		if err := t.requireCheckpointed(ctx, h, command); err != nil {
 			return h.describe(err)
@@ -45,24 +46,24 @@ func (t *Tool) unsettleAll(ctx context.Context, all []*held, command string) err
 			return h.describe(err)
 		}
 	}
-	if err := t.Stored.Unsettled().Open(ctx); err != nil {
+	if err := t.Stored.Homeless().MarkComplete(ctx); err != nil {
 		return err
 	}
 	for _, h := range all {
-		h.state.First, h.state.Partitions, h.state.Unsettled = checkpoint.Edited, len(all), true
+		h.state.FirstOffset, h.state.Partitions, h.state.HasHomeless = checkpoint.Edited, len(all), true
 		if err := h.begin(ctx, command); err != nil {
 			return err
 		}
 	}
 	for _, h := range all {
-		if err := t.unsettle(ctx, h); err != nil {
+		if err := t.freeKeys(ctx, h); err != nil {
 			return err
 		}
 	}
-	if err := t.unsettleSurplus(ctx, len(all)); err != nil {
+	if err := t.dropSurplus(ctx, len(all)); err != nil {
 		return err
 	}
-	for _, topic := range t.topics.Written() {
+	for _, topic := range t.topics.Outputs() {
 		if err := ask(ctx, func() error { return t.Kafka.Grow(ctx, topic.Name, len(all)) }); err != nil {
 			return err
 		}
@@ -70,8 +71,8 @@ func (t *Tool) unsettleAll(ctx context.Context, all []*held, command string) err
 	return t.Stored.ForgetHomes(ctx)
 }
 
-// requireCheckpointed makes sure that no output lies past the checkpoint: its
-// replay would need the keys where they were. It gives a partition that has
+// requireCheckpointed makes sure that no output lies past the checkpoint, since
+// replaying it would need the keys in their old partitions. It gives a partition that has
 // never run its first checkpoint.
 func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string) error {
 	if h.state == nil {
@@ -84,12 +85,12 @@ func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string)
 	if other := h.state.Unfinished; other != "" && other != command {
 		return fmt.Errorf("ogd state %s has not finished: run it again first", other)
 	}
-	for i, topic := range t.topics.Written() {
+	for i, topic := range t.topics.Outputs() {
 		_, end, err := t.bounds(ctx, topic, h.index)
 		if err != nil {
 			return err
 		}
-		if saved := h.state.Outputs[i]; saved.Topic != consumer.Identity(topic) || saved.End != end || saved.SilentBelow > h.state.Offset {
+		if saved := h.state.Outputs[i]; saved.Topic != stream.Identity(topic) || saved.End != end || saved.PublishedBelow > h.state.Offset {
 			return fmt.Errorf("the checkpoint does not cover all that is in topic %s: run ogd serve until it has recovered the partition, and stop it with SIGTERM", topic.Name)
 		}
 	}
@@ -98,32 +99,32 @@ func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string)
 
 // requireSound stops a partition that has a corrupt key, before any key has moved.
 func (h *held) requireSound(ctx context.Context) error {
-	e, err := engine.NewReader(h.state.Epochs())
+	e, err := engine.NewReader(h.state.Models.Epochs())
 	if err != nil {
 		return err
 	}
 	return store.EachPage(ctx, h.stored.Scan, func(entries []store.Entry) error {
 		if err := makePortable(e, entries, h.state.Offset); err != nil {
-			err = fmt.Errorf("%w; mend it with ogd state resume", err)
-			return errors.Join(err, h.claim.Stop(ctx, err.Error()))
+			stop := recovery.AfterLoad(err)
+			return errors.Join(stop, h.claim.Stop(ctx, stop.Error()))
 		}
 		return nil
 	})
 }
 
-// unsettleSurplus empties and drops the partitions from index on, which an input
-// that was recreated with fewer no longer has. The last goes first, so that a
-// second run finds what the first left.
-func (t *Tool) unsettleSurplus(ctx context.Context, index int) error {
+// dropSurplus frees the keys of the partitions from index on, and drops them.
+// They exist if the input was recreated with fewer partitions. The last goes
+// first, so that a run which is cut short leaves no gap for the next to stop at.
+func (t *Tool) dropSurplus(ctx context.Context, index int) error {
 	if head, err := t.Stored.Partition(index).Head(ctx); err != nil || head.Token == "" {
 		return err
 	}
-	if err := t.unsettleSurplus(ctx, index+1); err != nil {
+	if err := t.dropSurplus(ctx, index+1); err != nil {
 		return err
 	}
 	h, err := t.hold(ctx, index)
 	if err == nil && h.state != nil {
-		err = t.unsettle(ctx, h)
+		err = t.freeKeys(ctx, h)
 	}
 	if err != nil {
 		return err
@@ -131,9 +132,9 @@ func (t *Tool) unsettleSurplus(ctx context.Context, index int) error {
 	return h.stored.Drop(ctx)
 }
 
-// unsettle moves a partition's keys out. Each is copied before it is deleted.
-func (t *Tool) unsettle(ctx context.Context, h *held) error {
-	e, err := engine.NewReader(h.state.Epochs())
+// freeKeys makes a partition's keys homeless. Each is copied before it is deleted.
+func (t *Tool) freeKeys(ctx context.Context, h *held) error {
+	e, err := engine.NewReader(h.state.Models.Epochs())
 	if err != nil {
 		return h.describe(err)
 	}
@@ -141,7 +142,7 @@ func (t *Tool) unsettle(ctx context.Context, h *held) error {
 		if err := makePortable(e, entries, h.state.Offset); err != nil {
 			return h.describe(err)
 		}
-		if err := t.Stored.Unsettled().Add(ctx, entries); err != nil {
+		if err := t.Stored.Homeless().Add(ctx, entries); err != nil {
 			return err
 		}
 		for i := range entries {
@@ -160,7 +161,8 @@ func makePortable(e *engine.Reader, entries []store.Entry, offset int64) (err er
 	return nil
 }
 
-// finishAll ends with the first partition, whose count a new partition trusts.
+// finishAll finishes partition 0 last, because a partition with no checkpoint
+// starts as soon as partition 0's count includes it.
 func finishAll(ctx context.Context, all []*held) error {
 	for _, h := range slices.Backward(all) {
 		if err := h.finish(ctx); err != nil {

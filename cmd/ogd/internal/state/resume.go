@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // Resume lets stopped partitions go on, and reports what each has lost. With
-// no partitions named, it takes all whose stop names it as the cure. The
+// no partitions named, it takes all whose stop it can cure. The
 // service may be running.
 func (t *Tool) Resume(ctx context.Context, only []int) error {
-	if err := t.findTopics(ctx); err != nil {
+	if err := t.prepare(ctx); err != nil {
 		return err
 	}
 	var results []error
@@ -25,17 +25,17 @@ func (t *Tool) Resume(ctx context.Context, only []int) error {
 			continue
 		}
 		head, err := t.Stored.Partition(index).Head(ctx)
-		switch {
+		switch stop := recovery.ParseStop(head.Stopped); {
 		case err != nil:
-		case head.Group != "" && head.Group != t.KafkaConfig.Group:
+		case head.CheckGroup(t.KafkaConfig.Group) != nil:
 			err = t.regroup(ctx, index, head.Group)
-		case strings.Contains(head.Stopped, "ogd state resume"):
-			t.say("Partition %d had stopped: %s.", index, head.Stopped[:strings.LastIndex(head.Stopped, "; ")])
-			err = t.resume(ctx, index)
-		case head.Stopped != "":
-			err = fmt.Errorf("partition %d needs another cure: %s", index, head.Stopped)
-		default:
+		case stop == nil:
 			continue
+		case stop.Resumable():
+			t.say("Partition %d had stopped: %s.", index, stop.Cause)
+			err = t.resume(ctx, index)
+		default:
+			err = fmt.Errorf("partition %d needs another cure: %w", index, stop)
 		}
 		results = append(results, err)
 	}
@@ -80,14 +80,14 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	}
 	if h.state == nil {
 		h.state = t.newCheckpoint(0)
-		// Cut short, this must not pass for a checkpoint.
+		// If the command is cut short, this must not be taken for a finished checkpoint.
 		h.state.Rebuilding = true
 		if err := h.claim.Clear(ctx); err != nil {
 			return h.describe(err)
 		}
 	}
-	var outputs [checkpoint.Topics]answered
-	for i, topic := range t.topics.Written() {
+	var outputs [stream.OutputCount]answered
+	for i, topic := range t.topics.Outputs() {
 		if outputs[i], err = t.readAnswers(ctx, topic, index, h.state.Outputs[i]); err != nil {
 			return err
 		}
@@ -99,17 +99,17 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	if err := h.begin(ctx, "resume"); err != nil {
 		return err
 	}
-	if err := t.seedKeys(ctx, h, outputs[checkpoint.Points], replayable); err != nil {
+	if err := t.seedKeys(ctx, h, outputs[stream.Points], replayable); err != nil {
 		return err
 	}
 	if err := h.claim.Unmark(ctx); err != nil {
 		return h.describe(err)
 	}
-	waiting, _, err := t.Stored.Unsettled().Count(ctx)
-	if err := errors.Join(err, t.Stored.Unsettled().Open(ctx)); err != nil {
+	waiting, _, err := t.Stored.Homeless().Count(ctx)
+	if err := errors.Join(err, t.Stored.Homeless().MarkComplete(ctx)); err != nil {
 		return err
 	}
-	h.state, next.Unsettled = next, waiting > 0
+	h.state, next.HasHomeless = next, waiting > 0
 	t.say("Partition %d goes on from input offset %d.", index, next.Offset)
 	return h.finish(ctx)
 }
@@ -118,14 +118,16 @@ func (t *Tool) readAnswers(ctx context.Context, topic kafkaio.Topic, index int, 
 	if _, a.end, err = t.bounds(ctx, topic, index); err != nil {
 		return a, err
 	}
-	if a.below = saved.SilentBelow; saved.Topic == consumer.Identity(topic) {
+	a.below = saved.PublishedBelow
+	if saved.Topic == stream.Identity(topic) {
 		a.from = min(saved.End, a.end)
 	}
-	// The answer sought is the last, so the search widens backwards from the end.
+	// Only the last record that ogd wrote matters, so the search goes backwards
+	// from the end, in growing spans.
 	for to, span, found := a.end, int64(pageKeys), false; !found && to > a.from; to, span = to-span, 2*span {
-		err := consumer.Scan(ctx, t.Kafka, kafkaio.Partition{Topic: topic.Name, Index: index}, max(a.from, to-span), to, func(records []kafkaio.Record) error {
+		err := stream.Scan(ctx, t.Kafka, kafkaio.Partition{Topic: topic.Name, Index: index}, max(a.from, to-span), to, patience, func(records []kafkaio.Record) error {
 			for _, r := range records {
-				if offset, ours := consumer.NumberHeader(r.Headers(), consumer.HeaderOffset); ours {
+				if offset, ours := stream.NumberHeader(r.Headers(), stream.HeaderOffset); ours {
 					a.below, found = int64(offset)+1, true
 				}
 			}
@@ -141,15 +143,15 @@ func (t *Tool) readAnswers(ctx context.Context, topic kafkaio.Topic, index int, 
 // nextCheckpoint returns the checkpoint to go on from, on the topics as they
 // are now and under a new producer. It is at the old offset if the input from
 // there can be replayed; no event is then lost, and none is answered twice.
-func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [checkpoint.Topics]answered) (next *checkpoint.Checkpoint, replayable bool, err error) {
+func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [stream.OutputCount]answered) (next *checkpoint.Checkpoint, replayable bool, err error) {
 	start, end, err := t.bounds(ctx, t.topics.Input, h.index)
 	if err != nil {
 		return nil, false, err
 	}
-	old, points := h.state, outputs[checkpoint.Points]
+	old, points := h.state, outputs[stream.Points]
 	next = t.newCheckpoint(start)
-	next.First, next.Partitions, next.Summary, next.Models = checkpoint.Edited, old.Partitions, old.Summary, slices.Clone(old.Models)
-	reached := max(old.Offset, h.committed, points.below, outputs[checkpoint.DeadLetters].below)
+	next.FirstOffset, next.Partitions, next.Summary, next.Models = checkpoint.Edited, old.Partitions, old.Summary, slices.Clone(old.Models)
+	reached := max(old.Offset, h.committed, points.below, outputs[stream.DeadLetters].below)
 	restarted := old.Input != next.Input || old.Rebuilding && reached > end
 	switch {
 	case restarted:
@@ -160,13 +162,15 @@ func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [checkpoint.
 	case !old.Rebuilding && old.Edits == h.edits && old.Offset >= start:
 		next.Offset, replayable = old.Offset, true
 	default:
-		if next.Offset = max(start, old.Offset, points.below); start > reached {
+		next.Offset = max(start, old.Offset, points.below)
+		if start > reached {
 			t.say("  The events at input offsets %d to %d are lost.", reached, start-1)
 		}
 	}
 	for i, a := range outputs {
-		if next.Outputs[i].End, next.Origins[i] = a.end, a.end; !restarted && reached <= end {
-			next.Outputs[i].SilentBelow = max(a.below, h.committed)
+		next.Outputs[i].End, next.Outputs[i].SequenceBase = a.end, a.end
+		if !restarted && reached <= end {
+			next.Outputs[i].PublishedBelow = max(a.below, h.committed)
 		}
 	}
 	if !replayable {

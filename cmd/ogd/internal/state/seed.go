@@ -2,13 +2,15 @@ package state
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
 
-	"github.com/ogd/ogd/consumer"
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"
 )
 
@@ -16,7 +18,7 @@ import (
 type seeder struct {
 	*held
 	stream store.Stream
-	engine *engine.Reader
+	reader *engine.Reader
 	// offset picks the model that the states are made for.
 	offset int64
 	// failure is the last reason why a point could not be read.
@@ -26,11 +28,11 @@ type seeder struct {
 // seedKeys seeds the corrupt keys and, unless a replay will bring them up to
 // date, those with points past the checkpoint.
 func (t *Tool) seedKeys(ctx context.Context, h *held, points answered, replayable bool) error {
-	e, err := engine.NewReader(h.state.Epochs())
+	reader, err := engine.NewReader(h.state.Models.Epochs())
 	if err != nil {
 		return h.describe(err)
 	}
-	s := &seeder{held: h, stream: t.Stored, engine: e, offset: math.MaxInt64}
+	s := &seeder{held: h, stream: t.Stored, reader: reader, offset: math.MaxInt64}
 	from, to := points.from, points.end
 	if replayable {
 		s.offset, to = h.state.Offset, points.from
@@ -44,12 +46,13 @@ func (t *Tool) seedKeys(ctx context.Context, h *held, points answered, replayabl
 		t.say("  Corrupt keys: %d, such as %q.", len(corrupt), slices.Min(slices.Collect(maps.Keys(corrupt))))
 	}
 	found := false
-	err = consumer.Scan(ctx, t.Kafka, kafkaio.Partition{Topic: t.Stream.Output, Index: h.index}, from, to, func(records []kafkaio.Record) error {
+	err = stream.Scan(ctx, t.Kafka, kafkaio.Partition{Topic: t.Stream.Output, Index: h.index}, from, to, patience, func(records []kafkaio.Record) error {
 		latest := map[string][]byte{}
 		for _, r := range records {
 			_, broken := corrupt[string(r.Key)]
-			if _, ours := consumer.NumberHeader(r.Headers(), consumer.HeaderOffset); ours && (broken || r.Offset >= points.from) {
-				if latest[string(r.Key)], found = r.Value, true; broken {
+			if _, ours := stream.NumberHeader(r.Headers(), stream.HeaderOffset); ours && (broken || r.Offset >= points.from) {
+				latest[string(r.Key)], found = r.Value, true
+				if broken {
 					corrupt[string(r.Key)] = false
 				}
 			}
@@ -85,7 +88,11 @@ func (s *seeder) findCorrupt(ctx context.Context) (map[string]bool, error) {
 	corrupt := map[string]bool{}
 	return corrupt, store.EachPage(ctx, s.stored.Scan, func(entries []store.Entry) error {
 		for _, entry := range entries {
-			if _, err := s.engine.Portable(entry.Key, entry.State, s.offset); err != nil {
+			_, err := s.reader.Portable(entry.Key, entry.State, s.offset)
+			if errors.Is(err, learner.ErrNewer) {
+				return err
+			}
+			if err != nil {
 				corrupt[entry.Key] = true
 			}
 		}
@@ -96,7 +103,7 @@ func (s *seeder) findCorrupt(ctx context.Context) (map[string]bool, error) {
 // seed stores a state for each output. A tombstone deletes its key.
 func (s *seeder) seed(ctx context.Context, outputs map[string][]byte) error {
 	keys := slices.Collect(maps.Keys(outputs))
-	homes, err := s.stream.Settle(ctx, keys, s.index, s.state.Partitions)
+	homes, err := s.stream.AssignHomes(ctx, keys, s.index, s.state.Partitions)
 	if err != nil {
 		return err
 	}
@@ -107,7 +114,7 @@ func (s *seeder) seed(ctx context.Context, outputs map[string][]byte) error {
 		}
 		entry := store.Entry{Key: key}
 		if output := outputs[key]; output != nil {
-			if entry.State, err = s.engine.Seed(key, output, s.offset); err != nil {
+			if entry.State, err = s.reader.Seed(key, output, s.offset); err != nil {
 				entry.State, s.failure = nil, err
 			}
 		}

@@ -13,10 +13,11 @@ import (
 	"io"
 	"time"
 
-	"github.com/ogd/ogd/consumer"
+	"github.com/ogd/ogd/internal/build"
 	"github.com/ogd/ogd/internal/checkpoint"
-	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
 
@@ -25,7 +26,7 @@ const pageKeys = 512
 
 // Tool works on one stream.
 type Tool struct {
-	Stream consumer.Stream
+	Stream stream.Config
 	Stored store.Stream
 	Kafka  *kafkaio.Client
 	// KafkaConfig is the validated config that Kafka was made from.
@@ -33,21 +34,30 @@ type Tool struct {
 	// Report gets sentences on what was done.
 	Report io.Writer
 
-	topics consumer.Topics
+	topics stream.Topics
+	model  checkpoint.Model
 }
 
 func (t *Tool) say(format string, args ...any) { fmt.Fprintf(t.Report, format+"\n", args...) }
 
-// ask repeats a call to Kafka through a passing failure.
+// patience is how long a command waits for brokers that are away.
+const patience = 10 * time.Second
+
+// ask makes a call to Kafka, with retries.
 func ask(ctx context.Context, call func() error) error {
-	return kafkaio.Retry(ctx, 10*time.Second, call)
+	return kafkaio.Retry(ctx, patience, call)
 }
 
-func (t *Tool) findTopics(ctx context.Context) error {
-	return ask(ctx, func() (err error) {
-		t.topics, err = consumer.EnsureTopics(ctx, t.Kafka, t.Stream)
+// prepare finds or creates the stream's topics, and the model to run on them.
+func (t *Tool) prepare(ctx context.Context) error {
+	err := ask(ctx, func() (err error) {
+		t.topics, err = stream.EnsureTopics(ctx, t.Kafka, t.Stream)
 		return err
 	})
+	if err == nil {
+		t.model, err = checkpoint.NewModel(t.Stream, t.topics)
+	}
+	return err
 }
 
 // bounds returns the first offset and the end of a topic's partition, which
@@ -72,7 +82,7 @@ type held struct {
 	state *checkpoint.Checkpoint
 	// committed is the group's offset, or 0 if it is not from this stream and input.
 	committed int64
-	// edits is the count that the service knew last.
+	// edits is the higher of the counts in the checkpoint and the committed metadata.
 	edits int
 }
 
@@ -85,7 +95,8 @@ func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
 	if h.state, err = checkpoint.Read(head); errors.Is(err, checkpoint.ErrNewer) {
 		return nil, h.describe(err)
 	}
-	if h.claim = claim; h.state != nil && h.state.Rebuilding {
+	h.claim = claim
+	if h.state != nil && h.state.Rebuilding {
 		h.state = nil
 	}
 	if h.state != nil {
@@ -96,8 +107,8 @@ func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
 	}
 	return h, ask(ctx, func() error {
 		offset, metadata, err := t.Kafka.Committed(ctx, kafkaio.Partition{Topic: t.Stream.Input, Index: index})
-		if a := checkpoint.ParseAnchor(metadata); a.Of(t.Stream.Name, consumer.Identity(t.topics.Input)) {
-			h.committed, h.edits = offset, max(h.edits, a.Edits)
+		if m := checkpoint.ParseMetadata(metadata); m.Of(t.Stream.Name, stream.Identity(t.topics.Input)) {
+			h.committed, h.edits = offset, max(h.edits, m.Edits)
 		}
 		return err
 	})
@@ -113,7 +124,7 @@ func (h *held) describe(err error) error {
 	return err
 }
 
-// begin marks the checkpoint as under work by a command.
+// begin marks the checkpoint as unfinished by a command.
 func (h *held) begin(ctx context.Context, command string) error {
 	h.state.Unfinished = command
 	return h.write(ctx, true, nil)
@@ -142,10 +153,11 @@ func (h *held) write(ctx context.Context, withModels bool, entries []store.Entry
 	return h.describe(h.claim.Save(ctx, change))
 }
 
-// newCheckpoint returns that of a partition which begins at an input offset.
+// newCheckpoint returns the checkpoint of a partition that begins at an input
+// offset, under the configured model.
 func (t *Tool) newCheckpoint(offset int64) *checkpoint.Checkpoint {
-	c := consumer.NewCheckpoint(t.Stream, t.topics, offset)
-	c.Models = []checkpoint.Model{{Epoch: engine.Epoch{Config: consumer.EngineConfig(t.Stream, t.topics)}}}
+	c := checkpoint.New(t.Stream.Name, t.topics, offset, build.Arithmetic())
+	c.Models = checkpoint.History{t.model}
 	return c
 }
 
@@ -164,19 +176,19 @@ func (t *Tool) holdAll(ctx context.Context) ([]*held, error) {
 	return all, nil
 }
 
-// awaitStop waits for as long as the group remembers an instance that was killed.
+// awaitStop waits until the stream is not running. A killed instance stays in
+// the group for a session timeout, so it waits that long before it gives up.
 func (t *Tool) awaitStop(ctx context.Context) error {
-	deadline := time.Now().Add(t.KafkaConfig.SessionTimeout + time.Second)
-	for {
+	errRunning := fmt.Errorf("stream %s is running: stop the instances of group %s first", t.Stream.Name, t.KafkaConfig.Group)
+	return retry.Do(ctx, func() error {
 		running, err := t.running(ctx)
-		if err != nil || !running {
-			return err
+		if err == nil && running {
+			return errRunning
 		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("stream %s is running: stop the instances of group %s first", t.Stream.Name, t.KafkaConfig.Group)
-		}
-		time.Sleep(200 * time.Millisecond)
-	}
+		return err
+	}, func(err error, elapsed time.Duration) bool {
+		return errors.Is(err, errRunning) && elapsed < t.KafkaConfig.SessionTimeout+time.Second
+	})
 }
 
 // running reports whether the group has members and a partition has not stopped.

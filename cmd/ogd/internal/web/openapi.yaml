@@ -209,4 +209,5 @@ components:
         offset: {type: integer, format: int64, description: The first input record past the checkpoint.}
         lag: {type: integer, format: int64}
         saved_at: {type: string, format: date-time}
+        stop_code: {type: string, description: "Why the partition has stopped, if it has. The manual's page on guarantees lists the codes."}
         stopped: {type: string, description: "The cause and the cure, if the partition has stopped."}

@@ -1,7 +1,6 @@
-package consumer
+package recovery
 
 import (
-	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -10,22 +9,22 @@ import (
 
 // Whatever the checkpoint and the tail, a new owner publishes exactly the
 // records past the tail, and notices any one record that it makes differently.
-func TestATrailGoesOnFromAnyTail(t *testing.T) {
+func TestACursorGoesOnFromAnyTail(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for trial := range 2000 {
 		offsets, positions := make([]int64, 20), make([]checkpoint.Output, 21)
-		first := trail{Output: new(checkpoint.Output)}
+		first := Cursor{Output: new(checkpoint.Output)}
 		for i := range offsets {
 			offsets[i] = int64(3*i + rng.IntN(3))
-			first.enter(offsets[i], uint64(i))
+			first.Add(offsets[i], uint64(i))
 			positions[i+1] = *first.Output
 		}
 		saved := rng.IntN(len(offsets))
 		published := saved + 1 + rng.IntN(len(offsets)-saved)
-		next := trail{Output: &positions[saved], behind: true, end: int64(published), through: 100}
+		next := Cursor{Output: &positions[saved], replaying: true, tailEnd: int64(published), lastAnswered: 100}
 		altered := -1
-		if next.found = rng.IntN(2) == 0; next.found {
-			next.through, next.checksum = offsets[published-1], positions[published].Checksum
+		if next.hasTail = rng.IntN(2) == 0; next.hasTail {
+			next.lastAnswered, next.tailChecksum = offsets[published-1], positions[published].Checksum
 			altered = saved - 1 + rng.IntN(published-saved+1)
 		}
 		diverged := false
@@ -35,20 +34,12 @@ func TestATrailGoesOnFromAnyTail(t *testing.T) {
 			if i == altered {
 				digest++
 			}
-			if next.enter(offsets[i], digest) != (i >= published) {
+			if next.Add(offsets[i], digest) != (i >= published) {
 				t.Fatalf("trial %d: record %d, with %d saved and %d published", trial, i, saved, published)
 			}
 		}
 		if diverged = next.reach(101) || diverged; diverged != (altered >= saved) || *next.Output != *first.Output {
 			t.Fatalf("trial %d: diverged %t at %+v, with record %d altered", trial, diverged, *next.Output, altered)
-		}
-	}
-}
-
-func TestSequencesWrap(t *testing.T) {
-	for offset, want := range map[int64]int32{5: 0, 6: 1, 5 + math.MaxInt32: math.MaxInt32, 6 + math.MaxInt32: 0} {
-		if got := sequence(5, offset); got != want {
-			t.Errorf("offset %d has sequence %d, want %d", offset, got, want)
 		}
 	}
 }

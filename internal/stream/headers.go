@@ -1,4 +1,4 @@
-package consumer
+package stream
 
 import (
 	"slices"
@@ -11,7 +11,8 @@ import (
 const (
 	// HeaderOffset, on every record, is the offset of the event that it answers.
 	HeaderOffset = "ogd-offset"
-	// HeaderChecksum, on the last record of a batch, runs over all records so far.
+	// HeaderChecksum, on the last record of a batch, is a checksum of all the
+	// records that the partition has written to the topic so far.
 	HeaderChecksum = "ogd-checksum"
 	// HeaderReason and HeaderError give a dead letter's code and cause.
 	HeaderReason = "ogd-reason"
@@ -23,18 +24,24 @@ const (
 	HeaderTruncated = "ogd-truncated"
 )
 
-// NumberHeader returns the value of a header that holds a decimal number. It
-// reads the last of that name, since a dead letter's own headers come first.
-func NumberHeader(headers []kafkaio.Header, name string) (uint64, bool) {
+// TextHeader returns the value of a header, or "". It reads the last of that
+// name, since a dead letter starts with the headers of its event.
+func TextHeader(headers []kafkaio.Header, name string) string {
 	for _, header := range slices.Backward(headers) {
 		if header.Key == name {
-			n, err := strconv.ParseUint(string(header.Value), 10, 64)
-			return n, err == nil
+			return string(header.Value)
 		}
 	}
-	return 0, false
+	return ""
 }
 
-func numberHeader(name string, n uint64) kafkaio.Header {
+// NumberHeader is [TextHeader] for a header that holds a decimal number.
+func NumberHeader(headers []kafkaio.Header, name string) (uint64, bool) {
+	n, err := strconv.ParseUint(TextHeader(headers, name), 10, 64)
+	return n, err == nil
+}
+
+// NewNumberHeader returns a header that holds a decimal number.
+func NewNumberHeader(name string, n uint64) kafkaio.Header {
 	return kafkaio.Header{Key: name, Value: strconv.AppendUint(nil, n, 10)}
 }

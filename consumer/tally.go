@@ -1,0 +1,79 @@
+package consumer
+
+import (
+	"slices"
+	"time"
+
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/kafkaio"
+)
+
+// tally counts what a partition does, in its checkpoint's summary and in the
+// metrics. The summary is saved with the offset, so it must count replayed
+// events again. The metrics must not, since the earlier owner counted them.
+type tally struct {
+	p       *partition
+	summary *checkpoint.Summary
+	engine  *engine.Engine
+	// live is set once the replay is over.
+	live bool
+}
+
+// countEvent leaves the metric to the appender, which counts acknowledged points.
+func (t *tally) countEvent() { t.summary.Events++ }
+
+func (t *tally) countRepeat() {
+	t.summary.Repeats++
+	if t.live {
+		t.p.stream.metrics.repeats.Inc()
+	}
+}
+
+func (t *tally) countRejection(input *kafkaio.Record, result *engine.Result) {
+	key := result.Key
+	if len(key) == 0 {
+		key = input.Key
+	}
+	t.summary.Reject(checkpoint.Rejection{
+		Partition: t.p.input.Index,
+		Offset:    input.Offset,
+		Key:       clip(string(key[:min(len(key), maxTextBytes)])),
+		Reason:    result.Reason,
+		Cause:     clip(result.Cause),
+		At:        time.Now(),
+	})
+	if t.live {
+		t.p.stream.metrics.rejected.WithLabelValues(result.Reason).Inc()
+	}
+}
+
+// takeStats collects the losses and delays that the engine has summed.
+func (t *tally) takeStats() {
+	stats := t.engine.TakeStats()
+	t.summary.AddLoss(stats.Losses, stats.LossSum)
+	if t.live {
+		t.p.stream.metrics.addStats(stats)
+	}
+}
+
+// summarize readies the summary for a save, and ranks the changed keys by
+// regret. On a polytope each key's regret takes a linear program, so it looks at
+// only as many as a few milliseconds allow.
+func (t *tally) summarize(now time.Time) {
+	const budget, sampled = 2 * time.Millisecond, 32
+	t.takeStats()
+	t.summary.SavedAt, t.summary.InputEnd = now, t.p.gauges.inputEnd.Load()
+	t.summary.MostRegret = slices.DeleteFunc(t.summary.MostRegret, func(r engine.Regret) bool { return t.engine.Changed(r.Key) })
+	seen := 0
+	for regret := range t.engine.Regrets() {
+		t.summary.Rank(regret)
+		seen++
+		if seen <= sampled && regret.Bound > 0 {
+			t.p.stream.metrics.regretRatio.Observe(regret.Regret / regret.Bound)
+		}
+		if (seen <= sampled || seen%sampled == 0) && time.Since(now) > budget {
+			break
+		}
+	}
+}

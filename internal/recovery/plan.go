@@ -1,0 +1,217 @@
+package recovery
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/store"
+)
+
+// Facts are what a new owner knows about a partition.
+//
+// The owner must read Kafka after it has claimed the checkpoint. Until then an
+// earlier owner can start new appends, which the tails would not show.
+type Facts struct {
+	// Stream is this instance's config, ConfigReadAt the time when it was read,
+	// and Build names this program and CPU type.
+	Stream       stream.Config
+	ConfigReadAt time.Time
+	Build        string
+
+	Partition int
+	// Head is what Redis held when the owner claimed the partition. FirstHead is
+	// what it holds for partition 0.
+	Head, FirstHead store.Head
+
+	Topics stream.Topics
+	// InputStart and InputEnd bound the offsets that the input partition has.
+	InputStart, InputEnd int64
+	// Tails are the last batches of the output topics.
+	Tails [stream.OutputCount]kafkaio.Tail
+	// Committed says that the group has committed an offset for the partition,
+	// and Metadata is the text that came with it.
+	Committed bool
+	Metadata  string
+}
+
+// Plan says how a partition goes on. The owner carries it out in the order of
+// the fields.
+type Plan struct {
+	// StartOver says to delete what Redis holds for the partition. The checkpoint
+	// is then a new one, at the start of the input.
+	StartOver bool
+	// Checkpoint must be saved before anything is published. If it has no
+	// producer, the owner first gets one from Kafka.
+	Checkpoint *checkpoint.Checkpoint
+	// HistoryChanged says that the models are not those that were stored, so an
+	// engine that was kept in memory cannot be used.
+	HistoryChanged bool
+	// Replay covers the events that earlier owners answered after the checkpoint.
+	Replay *Replay
+}
+
+// Decide returns the plan for a partition, or a [Stop].
+func Decide(f Facts) (*Plan, error) {
+	if err := CheckTopics(f.Topics); err != nil {
+		return nil, err
+	}
+	c, err := ReadCheckpoint(f.Head)
+	if err != nil {
+		return nil, err
+	}
+	// Only a partition that an output lacks stops here. The others first replay
+	// and save, which a rehome needs, and make the same check afterwards.
+	for _, topic := range f.Topics.Outputs() {
+		if f.Partition >= topic.Partitions {
+			return nil, CheckOutputPartitions(f.Topics)
+		}
+	}
+	metadata := checkpoint.ParseMetadata(f.Metadata)
+	if metadata != nil && !metadata.Of(f.Stream.Name, stream.Identity(f.Topics.Input)) {
+		f.Committed, metadata = false, nil
+	}
+
+	// An unfinished rebuild whose models came from a config, and not from the
+	// metadata, starts over: the operator may have corrected the config since.
+	plan := &Plan{StartOver: c == nil || c.Rebuilding && (metadata == nil || metadata.Models == nil)}
+	if plan.StartOver {
+		if c, err = startOver(f, metadata); err != nil {
+			return nil, err
+		}
+		f.Head.Keys = 0
+	}
+	if err := checkInput(f, c, metadata); err != nil {
+		return nil, err
+	}
+	if plan.Replay, err = planReplay(f, c, metadata); err != nil {
+		return nil, err
+	}
+	unanswered := max(c.Offset, f.Head.Mark+1, plan.Replay.firstUnanswered())
+	if plan.HistoryChanged, err = updateHistory(f, c, metadata, unanswered); err != nil {
+		return nil, err
+	}
+	plan.Checkpoint = c
+	return plan, nil
+}
+
+// ReadCheckpoint is [checkpoint.Read], with a [Stop] for its errors.
+func ReadCheckpoint(head store.Head) (*checkpoint.Checkpoint, error) {
+	c, err := checkpoint.Read(head)
+	switch {
+	case errors.Is(err, checkpoint.ErrNewer):
+		return nil, stop(LaterRelease, "%v", err)
+	case err != nil:
+		return nil, stop(CheckpointCorrupt, "%v", err)
+	}
+	return c, nil
+}
+
+// startOver returns a checkpoint at the start of the input. If the partition
+// has run before, Redis has lost its checkpoint, and this is a rebuild.
+func startOver(f Facts, metadata *checkpoint.Metadata) (*checkpoint.Checkpoint, error) {
+	// A partition that was added to the input must wait until the keys have been rehomed.
+	if first, _ := checkpoint.Read(f.FirstHead); first != nil && f.Partition >= first.Partitions {
+		return nil, CheckPartitionCount(first, f.Topics)
+	}
+	c := checkpoint.New(f.Stream.Name, f.Topics, f.InputStart, f.Build)
+	if metadata != nil {
+		c.Edits = metadata.Edits
+	}
+	published := slices.ContainsFunc(f.Tails[:], func(tail kafkaio.Tail) bool { return tail.End > 0 })
+	if !f.Committed && !published {
+		return c, nil
+	}
+	switch {
+	case metadata != nil && metadata.Newer:
+		return nil, stop(LaterRelease, "Redis has lost the checkpoint, which a later release of ogd wrote")
+	case metadata != nil && metadata.FirstOffset == checkpoint.Edited:
+		return nil, stop(RebuildAfterEdit, "Redis has lost the checkpoint, and keys that were imported, moved or resumed cannot be rebuilt from the input")
+	case metadata != nil && metadata.FirstOffset < f.InputStart,
+		// With no metadata, only the last point's checksum can show that the input is whole.
+		metadata == nil && f.InputStart > 0 && !f.Tails[stream.Points].Found:
+		return nil, stop(RebuildInputExpired, "Redis has lost the checkpoint, and the input below offset %d is gone too", f.InputStart)
+	}
+	c.Rebuilding, c.AwaitingRebuilds = true, true
+	return c, nil
+}
+
+// checkInput stops unless the input can be read on from the checkpoint.
+func checkInput(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata) error {
+	if c.Unfinished == "resume" {
+		return stop(ResumeUnfinished, "ogd state resume has not finished")
+	}
+	if c.Unfinished != "" {
+		return stop(CommandUnfinished, "ogd state %s has not finished", c.Unfinished)
+	}
+	if err := CheckInputTopic(c, f.Topics); err != nil {
+		return err
+	}
+	switch {
+	case metadata != nil && metadata.Edits > c.Edits:
+		return stop(RedisRolledBack, "Redis has gone back to before an import, a rehome or a resume")
+	case c.Offset < f.InputStart:
+		return stop(InputExpired, "input offsets %d to %d were lost to retention before they were checkpointed", c.Offset, f.InputStart-1)
+	case c.Offset > f.InputEnd:
+		return stop(InputTruncated, "the input ends at offset %d, below the checkpoint at %d", f.InputEnd, c.Offset)
+	}
+	return nil
+}
+
+// planReplay compares each output topic with the checkpoint. It also gives the
+// checkpoint the producer id and sequence numbers that earlier owners used.
+func planReplay(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata) (*Replay, error) {
+	if c.Producer == nil && metadata != nil {
+		c.Producer = metadata.Producer
+		for i, output := range metadata.Outputs {
+			c.Outputs[i].SequenceBase = output.SequenceBase
+		}
+	}
+	r := &Replay{rebuilding: c.Rebuilding, sameBuild: c.Build == f.Build}
+	for i := range r.Cursors {
+		var err error
+		if r.Cursors[i], err = newCursor(f, c, i); err != nil {
+			return nil, err
+		}
+	}
+	if c.Producer == nil {
+		// A new producer starts at sequence 0.
+		for i, tail := range f.Tails {
+			c.Outputs[i].SequenceBase = tail.End
+		}
+	}
+	return r, nil
+}
+
+func newCursor(f Facts, c *checkpoint.Checkpoint, output int) (Cursor, error) {
+	topic, saved, tail := f.Topics.Outputs()[output], &c.Outputs[output], f.Tails[output]
+	if now := stream.Identity(topic); saved.Topic != now {
+		return Cursor{}, stop(OutputReplaced, "an output topic was recreated or replaced: it was %s and is %s", saved.Topic, now)
+	}
+	if tail.End < saved.End {
+		return Cursor{}, stop(OutputTruncated, "topic %s ends at offset %d, but %d records were published", topic.Name, tail.End, saved.End)
+	}
+	// If retention has removed the last record, all that is known is how many
+	// records the topic had, and that they answered input that exists.
+	cursor := Cursor{Output: saved, topic: topic.Name, replaying: tail.End > saved.End, tailEnd: tail.End, lastAnswered: f.InputEnd - 1}
+	answered, hasOffset := stream.NumberHeader(tail.Headers, stream.HeaderOffset)
+	cursor.tailChecksum, cursor.hasTail = stream.NumberHeader(tail.Headers, stream.HeaderChecksum)
+	if cursor.hasTail && c.Producer == nil {
+		c.Producer = &tail.Producer
+	}
+	ours := cursor.hasTail && hasOffset && *c.Producer == tail.Producer
+	switch {
+	case cursor.replaying && tail.Found && !ours:
+		return Cursor{}, stop(OtherProducer, "another producer has written to topic %s", topic.Name)
+	case cursor.replaying && ours && answered >= uint64(f.InputEnd):
+		return Cursor{}, stop(OutputAhead, "topic %s answers input offset %d, but the input ends at %d", topic.Name, answered, f.InputEnd)
+	case ours:
+		cursor.lastAnswered, saved.SequenceBase = int64(answered), tail.End-int64(tail.NextSequence)
+	case tail.End == 0:
+		saved.SequenceBase = 0
+	}
+	return cursor, nil
+}

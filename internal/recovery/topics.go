@@ -1,0 +1,52 @@
+package recovery
+
+import (
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/stream"
+)
+
+// minBatchBytes leaves a dead letter room for its cause.
+const minBatchBytes = 2048
+
+// CheckTopics stops on a topic setting under which events could be lost, or one
+// record could block its partition.
+func CheckTopics(t stream.Topics) error {
+	if t.Input.Compacted {
+		return stop(InputCompacted, "input topic %s is compacted, which would drop events", t.Input.Name)
+	}
+	if t.DeadLetter.Compacted {
+		return stop(DeadLettersCompacted, "dead-letter topic %s is compacted, so it refuses records with no key", t.DeadLetter.Name)
+	}
+	for _, topic := range t.Outputs() {
+		if topic.MaxBatchBytes < minBatchBytes {
+			return stop(BatchLimitTooSmall, "topic %s takes only %d bytes a batch", topic.Name, topic.MaxBatchBytes)
+		}
+	}
+	return nil
+}
+
+// CheckOutputPartitions stops if an output topic lacks a partition that the input has.
+func CheckOutputPartitions(t stream.Topics) error {
+	for _, topic := range t.Outputs() {
+		if topic.Partitions < t.Input.Partitions {
+			return stop(TooFewPartitions, "topic %s has fewer partitions than the input: %d against %d", topic.Name, topic.Partitions, t.Input.Partitions)
+		}
+	}
+	return nil
+}
+
+// CheckPartitionCount stops if the input's partition count is not the checkpoint's.
+func CheckPartitionCount(c *checkpoint.Checkpoint, t stream.Topics) error {
+	if c.Partitions != t.Input.Partitions {
+		return stop(PartitionsChanged, "the input's partition count changed from %d to %d, so keys arrive at other partitions", c.Partitions, t.Input.Partitions)
+	}
+	return nil
+}
+
+// CheckInputTopic stops if the input is not the topic that the checkpoint was made from.
+func CheckInputTopic(c *checkpoint.Checkpoint, t stream.Topics) error {
+	if now := stream.Identity(t.Input); c.Input != now {
+		return stop(InputReplaced, "the input topic was recreated or replaced: it was %s and is %s", c.Input, now)
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package stream describes a stream as Kafka sees it: its config, its topics
+// and the headers on its records. The service and the commands share it.
+package stream
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/field"
+)
+
+// Config is one model and the three topics around it.
+type Config struct {
+	// Name names the stream's checkpoints in Redis, so a new name starts anew.
+	Name string `yaml:"name"`
+	// Input, Output and DeadLetter are topics. They default to NAME.events,
+	// NAME.points and NAME.rejected.
+	Input      string `yaml:"input"`
+	Output     string `yaml:"output"`
+	DeadLetter string `yaml:"dead_letter"`
+	// Format is that of events and outputs. The default is JSON.
+	Format event.Format `yaml:"format"`
+	// Model says what each key learns, and how.
+	Model learner.Spec `yaml:"model"`
+}
+
+// legalName is Kafka's rule for topics. It also keeps a stream's name safe in
+// Redis keys and URLs.
+var legalName = regexp.MustCompile(`^[a-zA-Z0-9_-][a-zA-Z0-9._-]{0,248}$`)
+
+// Validate fills in the defaults and reports the first fault.
+func (s *Config) Validate() error {
+	if s.Name == "" {
+		return field.Errorf("name", "a stream needs a name, such as routing")
+	}
+	s.Input = cmp.Or(s.Input, s.Name+".events")
+	s.Output = cmp.Or(s.Output, s.Name+".points")
+	s.DeadLetter = cmp.Or(s.DeadLetter, s.Name+".rejected")
+	for _, setting := range [][2]string{{"name", s.Name}, {"input", s.Input}, {"output", s.Output}, {"dead_letter", s.DeadLetter}} {
+		if !legalName.MatchString(setting[1]) {
+			return field.Errorf(setting[0], "%s %q must be at most 249 letters, digits, dots, hyphens and underscores", setting[0], setting[1])
+		}
+	}
+	s.Format = cmp.Or(s.Format, event.JSON)
+	if err := s.Format.Validate(); err != nil {
+		return field.Under("format", err)
+	}
+	_, err := learner.NewModel(s.Model)
+	return field.Under("model", err)
+}
+
+// ValidateAll validates each stream, and checks that no two share a name or a topic.
+func ValidateAll(streams []Config) error {
+	if len(streams) == 0 {
+		return field.Errorf("streams", "there is no stream: add one, such as streams: [{name: demand, model: {loss: {type: squared}}}]")
+	}
+	names, topics := map[string]bool{}, topicUses{}
+	for i := range streams {
+		s := &streams[i]
+		err := s.Validate()
+		if err == nil && names[s.Name] {
+			err = field.Errorf("name", "an earlier stream has this name: rename one of them")
+		}
+		if err == nil {
+			err = cmp.Or(
+				topics.claim(s.Input, s.Name, "input"),
+				topics.claim(s.Output, s.Name, "output"),
+				topics.claim(s.DeadLetter, s.Name, "dead_letter"),
+			)
+		}
+		if err != nil {
+			if s.Name != "" {
+				err = fmt.Errorf("stream %s: %w", s.Name, err)
+			}
+			return field.Under("streams."+strconv.Itoa(i), err)
+		}
+		names[s.Name] = true
+	}
+	return nil
+}
+
+// topicUses records what each topic is for. A topic serves one purpose:
+// recovery takes an output's last batch to be its own stream's, and the group
+// keeps one offset for each input.
+type topicUses map[string]string
+
+func (u topicUses) claim(topic, stream, role string) error {
+	// Brokers refuse two topics that differ only in dots and underscores.
+	name := strings.ReplaceAll(topic, "_", ".")
+	if use, taken := u[name]; taken {
+		return field.Errorf(role, "%s %q clashes with %s: give each its own topic", role, topic, use)
+	}
+	u[name] = fmt.Sprintf("%s %q of stream %s", role, topic, stream)
+	return nil
+}
