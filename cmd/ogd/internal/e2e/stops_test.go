@@ -22,7 +22,9 @@ func TestInputLostToRetentionStopsOnlyItsPartition(t *testing.T) {
 	if in.metric("ogd_partition_stopped", "") != 1 {
 		t.Error("the metric does not show one stopped partition")
 	}
-	wantText(t, w.ogd(1, "check"), "partition 0: stopped", "retention")
+	wantText(t, w.ogd(1, "check"), "partition 0: stopped: [input_expired]", "retention")
+	_, status := in.get("/v1/streams")
+	wantText(t, status, `"stop_code":"input_expired","stopped":"input offsets 10 to 29`)
 
 	wantText(t, w.ogd(0, "state", "resume"), "offsets 20 to 29 are lost", "last published point")
 	w.wantPoint(w.ask(0, "k"), want)
