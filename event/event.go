@@ -25,9 +25,10 @@ const (
 	Delete              // forget the key
 	Freeze              // answer and count events, but stop learning
 	Thaw                // learn again
+	Decide              // draw an option for the features, and learn nothing
 )
 
-var opNames = [...]string{"step", "get", "predict", "reset", "configure", "delete", "freeze", "thaw"}
+var opNames = [...]string{"step", "get", "predict", "reset", "configure", "delete", "freeze", "thaw", "decide"}
 
 func (op Op) known() bool { return int(op) < len(opNames) }
 
@@ -97,6 +98,9 @@ func (e *Event) Decode(format Format, key, value []byte) error {
 	if e.Op != Reset {
 		e.Intercept = 0
 	}
+	if !e.Chosen.Given() {
+		e.Probability = 0
+	}
 	return e.Validate()
 }
 
@@ -108,7 +112,7 @@ func (e *Event) setLoss(f field, x float64) error {
 	if f == fieldReward {
 		x = 0 - x // a reward of 0 is a loss of 0, not of -0
 	}
-	e.Loss, e.HasLoss = x, true
+	e.Loss, e.HasLoss, e.AsReward = x, true, f == fieldReward
 	return nil
 }
 

@@ -98,7 +98,7 @@ func (e *Event) checkEncodable() error {
 	if e.ID.Number && !isNumeral(e.ID.Text) {
 		return refuse(CodeWrongType, "the id %.40q is marked as a number, and is none", e.ID.Text)
 	}
-	numbers := learner.Vector{Values: []float64{e.Label, e.Weight, e.Loss, e.Intercept}}
+	numbers := learner.Vector{Values: []float64{e.Label, e.Weight, e.Loss, e.Intercept, e.Probability}}
 	for _, v := range [...]*learner.Vector{&e.Gradient, &e.Features, &e.Played, &numbers} {
 		if err := checkNames(v); err != nil {
 			return err
@@ -114,6 +114,12 @@ func (e *Event) checkEncodable() error {
 		if n.Value == "" || !isNumeral(n.Value) {
 			return refuse(CodeWrongType, "the numeral %.40q of %.40q is no number", n.Value, n.Name)
 		}
+	}
+	if notText(e.Chosen.Name) {
+		return refuse(learner.CodeCoordinate, "the name of the chosen option is not UTF-8")
+	}
+	if e.Chosen.Position < 0 || e.Chosen.Position > math.MaxInt32 {
+		return badOption(e.Chosen.Position)
 	}
 	if slices.ContainsFunc(e.Missing, notText) {
 		return refuse(learner.CodeCoordinate, "the name of a missing feature is not UTF-8")

@@ -53,14 +53,19 @@ func (e *Event) readField(s *scanner, f field) {
 	case fieldWeight:
 		e.Weight, e.HasWeight = s.scalar(f.String()), true
 	case fieldLoss, fieldReward:
-		s.fail(e.setLoss(f, s.scalar(f.String())))
+		x, ok := s.numberOrBool()
+		if !ok {
+			s.mismatch(f.String(), "a number")
+		}
+		s.fail(e.setLoss(f, x))
 	case fieldIntercept:
 		// Only a reset looks at it, and the op may come later. A reset refuses NaN.
-		var ok bool
-		if e.Intercept, ok = s.number(); !ok {
-			e.Intercept = math.NaN()
-			s.skip(1)
-		}
+		e.Intercept = s.numberOrNaN()
+	case fieldChosen:
+		e.Chosen = s.option()
+	case fieldProbability:
+		// Likewise, it matters only beside "chosen".
+		e.Probability = s.numberOrNaN()
 	case fieldRound:
 		e.Round = s.round()
 	case fieldOp:
@@ -189,6 +194,33 @@ func (s *scanner) scalar(name string) float64 {
 	return x
 }
 
+// numberOrNaN reads any value, and gives NaN for one that is no number.
+func (s *scanner) numberOrNaN() float64 {
+	if x, ok := s.number(); ok {
+		return x
+	}
+	s.skip(1)
+	return math.NaN()
+}
+
+// option reads a name, or a position from 0.
+func (s *scanner) option() learner.Option {
+	if s.peek() == '"' {
+		name := s.string()
+		if name == "" {
+			s.fail(badOption(`""`))
+		}
+		return learner.Option{Name: name}
+	}
+	x, ok := s.number()
+	if !ok {
+		s.mismatch("chosen", "the name of an option, or its position from 0")
+	} else if x < 0 || x > math.MaxInt32 || x != math.Trunc(x) {
+		s.fail(badOption(x))
+	}
+	return learner.OptionAt(int(x))
+}
+
 // round takes 17.0 as well as 17, since a data frame may have made it a float.
 func (s *scanner) round() int64 {
 	x := s.scalar("round")
@@ -255,6 +287,10 @@ func decodeJSONOutput(value []byte) (Output, error) {
 			o.Prediction, o.HasPrediction = s.scalar(name), true
 		case "loss":
 			o.Loss, o.HasLoss = s.scalar(name), true
+		case "chosen":
+			o.Chosen = s.option()
+		case "probability":
+			o.Probability = s.scalar(name)
 		case "id":
 			o.ID = s.id(fieldID)
 		case "offset":

@@ -24,7 +24,7 @@ func appendJSONOutput(b []byte, o *Output) []byte {
 	b = appendOptional(b, `"intercept":`, o.Intercept, o.HasIntercept)
 	b = appendOptional(b, `"prediction":`, o.Prediction, o.HasPrediction)
 	b = appendOptional(b, `"loss":`, o.Loss, o.HasLoss)
-	b = appendID(b, o.ID)
+	b = appendID(appendChoice(b, o.Chosen, o.Probability), o.ID)
 	b = strconv.AppendInt(append(b, `"offset":`...), o.Offset, 10)
 	return append(b, '}')
 }
@@ -53,7 +53,12 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 	}
 	b = appendOptional(b, `"label":`, e.Label, e.GivesLabel())
 	b = appendOptional(b, `"weight":`, e.Weight, e.GivesWeight())
-	b = appendOptional(b, `"loss":`, e.Loss, e.GivesLoss())
+	b = appendChoice(b, e.Chosen, e.Probability)
+	if e.AsReward {
+		b = appendOptional(b, `"reward":`, 0-e.Loss, e.GivesLoss())
+	} else {
+		b = appendOptional(b, `"loss":`, e.Loss, e.GivesLoss())
+	}
 	b = appendOptional(b, `"round":`, float64(e.Round), e.Round != 0)
 	if given(&e.Played) {
 		b = append(appendVector(append(b, `"point":`...), &e.Played, nil), ',')
@@ -108,6 +113,18 @@ func appendOptional(b []byte, member string, x float64, present bool) []byte {
 		return b
 	}
 	return append(decimal.Append(append(b, member...), x), ',')
+}
+
+func appendChoice(b []byte, chosen learner.Option, probability float64) []byte {
+	if !chosen.Given() {
+		return b
+	}
+	if b = append(b, `"chosen":`...); chosen.Name != "" {
+		b = appendString(b, chosen.Name)
+	} else {
+		b = strconv.AppendInt(b, int64(chosen.Position), 10)
+	}
+	return appendOptional(append(b, ','), `"probability":`, probability, false)
 }
 
 func appendID(b []byte, id ID) []byte {

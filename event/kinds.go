@@ -28,11 +28,13 @@ const (
 	fieldKey
 	fieldID
 	fieldIntercept
+	fieldChosen
+	fieldProbability
 )
 
 var fieldNames = [...]string{
 	"gradient", "features", "label", "weight", "loss", "reward", "round", "point", "set", "rule", "op", "key", "id",
-	"intercept",
+	"intercept", "chosen", "probability",
 }
 
 // String names the first field of the mask.
@@ -57,6 +59,7 @@ type kind struct {
 }
 
 var kinds = [...]kind{
+	{Step, fieldChosen, fieldLoss | fieldFeatures | fieldWeight | fieldRound | fieldPoint},
 	{Step, fieldGradient, fieldLoss | fieldWeight | fieldRound | fieldPoint},
 	{Step, fieldFeatures | fieldLabel, fieldWeight | fieldRound | fieldPoint},
 	{Step, fieldLoss, fieldRound | fieldPoint},
@@ -67,6 +70,7 @@ var kinds = [...]kind{
 	{Delete, 0, 0},
 	{Freeze, 0, 0},
 	{Thaw, 0, 0},
+	{Decide, 0, fieldFeatures},
 }
 
 // Validate reports whether e is of one of the kinds that events may be, and has
@@ -110,6 +114,7 @@ func (id ID) validate() error {
 func (e *Event) fields() field {
 	return fieldGradient.when(given(&e.Gradient)) |
 		fieldFeatures.when(given(&e.Features) || len(e.Categories) > 0) |
+		fieldChosen.when(e.Chosen.Given()) |
 		fieldLabel.when(e.GivesLabel()) |
 		fieldWeight.when(e.GivesWeight()) |
 		fieldLoss.when(e.GivesLoss()) |
@@ -134,7 +139,7 @@ func (e *Event) checkDefaults(has field) error {
 		return nil
 	}
 	defaulted := (fieldPoint | fieldIntercept.when(e.Intercept == 0)).when(e.Op == Reset) |
-		fieldFeatures.when(e.Op == Predict || e.GivesLabel()) |
+		fieldFeatures.when(e.Op == Predict || e.Op == Decide || e.GivesLabel() || e.Chosen.Given()) |
 		(fieldSet | fieldRule).when(e.Op == Configure)
 	if hint := e.misspelling(defaulted &^ has); hint != "" {
 		return refuse(CodeUnknownShape, "%s", hint)
@@ -147,9 +152,15 @@ func (e *Event) mixed(decisive, extra field) error {
 	if e.Op == Step {
 		with = fmt.Sprintf("%q", decisive)
 	}
+	if decisive == fieldChosen && extra == fieldLabel {
+		return refuse(CodeMixedShapes, `"label" does not go with "chosen": give the option's outcome as "reward" or "loss"`)
+	}
 	name := fmt.Sprintf("%q", extra)
 	if extra&-extra == fieldLoss {
 		name = `"loss" or "reward"`
+	}
+	if extra == fieldLoss && decisive == fieldFeatures {
+		return refuse(CodeMixedShapes, `%s does not go with %s: leave one out, or name the option that was used in "chosen"`, name, with)
 	}
 	return refuse(CodeMixedShapes, "%s does not go with %s: leave one out, or send two events", name, with)
 }
@@ -175,7 +186,8 @@ func (e *Event) ofNoKind() error {
 // Hint names an ignored field that looks like a misspelling of one that e
 // lacks, or returns "". It explains why a model found something missing.
 func (e *Event) Hint() string {
-	return e.misspelling((fieldGradient | fieldFeatures | fieldLabel | fieldRound) &^ e.fields())
+	outcome := (fieldLoss | fieldReward).when(e.Chosen.Given() && !e.GivesLoss())
+	return e.misspelling((fieldGradient|fieldFeatures|fieldLabel|fieldRound|fieldChosen)&^e.fields() | outcome)
 }
 
 func (e *Event) misspelling(wanted field) string {
@@ -196,4 +208,8 @@ func unknownOp(name string) error {
 
 func badRound(round any) error {
 	return refuse(learner.CodeRound, "round is %v, but rounds are whole numbers from 1: copy it from the output that was played", round)
+}
+
+func badOption(chosen any) error {
+	return refuse(learner.CodeCoordinate, "chosen is %v, but must be the name of an option, or its position as a whole number from 0", chosen)
 }

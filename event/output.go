@@ -15,6 +15,9 @@ type Output struct {
 	Intercept, Prediction, Loss float64
 	// These tell a value of 0 from one that was left out.
 	HasIntercept, HasPrediction, HasLoss bool
+	// Chosen is the option that a Decide drew from Point, and Probability the chance that it had.
+	Chosen      learner.Option
+	Probability float64
 	// ID and Offset are the event's.
 	ID     ID
 	Offset int64

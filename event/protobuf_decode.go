@@ -65,6 +65,14 @@ func (e *Event) decodeProtobuf(value []byte) error {
 			lossField = f
 		case eventIntercept:
 			e.Intercept = w.float()
+		case eventChosen:
+			e.Chosen = learner.Option{Name: text(w.bytes)}
+		case eventChosenPosition:
+			if e.Chosen = learner.OptionAt(int(int32(w.number))); e.Chosen.Position < 0 {
+				w.fail(badOption(e.Chosen.Position))
+			}
+		case eventProbability:
+			e.Probability = w.float()
 		case eventRound:
 			e.Round = int64(w.number)
 		case eventSet:
@@ -188,6 +196,10 @@ func decodeProtobufOutput(value []byte) (Output, error) {
 		Intercept: m.GetIntercept(), HasIntercept: m.Intercept != nil,
 		Prediction: m.GetPrediction(), HasPrediction: m.Prediction != nil,
 		Loss: m.GetLoss(), HasLoss: m.Loss != nil,
+		Chosen: learner.Option{Name: m.GetChosen()}, Probability: m.Probability,
+	}
+	if at, ok := m.Option.(*eventpb.Output_ChosenPosition); ok {
+		o.Chosen = learner.OptionAt(int(at.ChosenPosition))
 	}
 	if id, ok := m.Identity.(*eventpb.Output_IdNumber); ok {
 		o.ID = ID{Text: strconv.FormatInt(id.IdNumber, 10), Number: true}

@@ -31,7 +31,13 @@ func appendProtobufOutput(b []byte, o *Output) []byte {
 	} else if o.ID.Text != "" {
 		b = protowire.AppendString(append(b, byte(outputID)), o.ID.Text)
 	}
-	return binary.AppendUvarint(append(b, byte(outputOffset)), uint64(o.Offset))
+	b = binary.AppendUvarint(append(b, byte(outputOffset)), uint64(o.Offset))
+	if o.Chosen.Name != "" {
+		b = protowire.AppendString(append(b, byte(outputChosen)), o.Chosen.Name)
+	} else if o.Chosen.Given() {
+		b = binary.AppendUvarint(append(b, byte(outputChosenPosition)), uint64(o.Chosen.Position))
+	}
+	return appendDouble(b, outputProbability, o.Probability, false)
 }
 
 func appendProtobufVector(b []byte, v *learner.Vector) []byte {
@@ -80,6 +86,14 @@ func appendProtobufEvent(b []byte, e *Event, set, rule []byte) ([]byte, error) {
 		m.Identity = &eventpb.Event_IdNumber{IdNumber: number}
 	} else if e.ID.Text != "" {
 		m.Identity = &eventpb.Event_Id{Id: e.ID.Text}
+	}
+	if e.AsReward {
+		m.Loss, m.Reward = nil, optional(new(0-e.Loss), e.GivesLoss())
+	}
+	if e.Chosen.Name != "" {
+		m.Option, m.Probability = &eventpb.Event_Chosen{Chosen: e.Chosen.Name}, e.Probability
+	} else if e.Chosen.Given() {
+		m.Option, m.Probability = &eventpb.Event_ChosenPosition{ChosenPosition: int32(e.Chosen.Position)}, e.Probability
 	}
 	for _, c := range e.Categories {
 		m.Categories = append(m.Categories, &eventpb.Category{Name: c.Name, Value: c.Value})

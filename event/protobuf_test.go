@@ -33,7 +33,7 @@ func TestProtobufAsOtherEncodersWriteIt(t *testing.T) {
 	if err := e.Decode(Protobuf, nil, value); err != nil {
 		t.Fatal(err)
 	}
-	if got := string(encode(t, JSON, &e)); got != `{"gradient":[1,2,3],"loss":-0.5}` {
+	if got := string(encode(t, JSON, &e)); got != `{"gradient":[1,2,3],"reward":0.5}` {
 		t.Errorf("got %s", got)
 	}
 }

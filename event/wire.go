@@ -33,6 +33,10 @@ const (
 	eventRule      = 16<<3 | sized
 	eventIntercept = 17<<3 | fixed64
 
+	eventChosen         = 18<<3 | sized
+	eventChosenPosition = 19<<3 | varint
+	eventProbability    = 20<<3 | fixed64
+
 	vectorValues = 1<<3 | sized
 	vectorValue  = 1<<3 | fixed64 // from encoders that do not pack
 	vectorName   = 2<<3 | sized
@@ -50,6 +54,10 @@ const (
 	outputID         = 8<<3 | sized
 	outputIDNumber   = 9<<3 | varint
 	outputOffset     = 10<<3 | varint
+
+	outputChosen         = 11<<3 | sized
+	outputChosenPosition = 12<<3 | varint
+	outputProbability    = 13<<3 | fixed64
 )
 
 // wire steps through the fields of one message. As in scanner, the first fault

@@ -41,6 +41,7 @@ func (l *Learner) carry(p *plan, keepRule bool, w *Scratch) *rule.State {
 			to.Point[i] = p.startOfNew(p.start, i)
 		}
 	}
+	l.rememberOptions(old.plan)
 	if !keepRule {
 		return to
 	}

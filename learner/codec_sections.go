@@ -21,6 +21,8 @@ const (
 	tagUnknownRegret
 	tagVocabulary
 	tagFrozen
+	tagRewards
+	tagFormerOptions
 	tagCount
 )
 
@@ -42,6 +44,16 @@ var sections = [tagCount]section{
 		has:    func(l *Learner) bool { return l.vocabulary != nil },
 		append: func(b []byte, l *Learner) []byte { return l.vocabulary.append(b) },
 		read:   func(d *decoder, l *Learner) { l.vocabulary = d.vocabulary(l.plan) },
+	},
+	tagRewards: {
+		has:    func(l *Learner) bool { return l.rewards },
+		append: func(b []byte, _ *Learner) []byte { return b },
+		read:   func(_ *decoder, l *Learner) { l.rewards = true },
+	},
+	tagFormerOptions: {
+		has:    func(l *Learner) bool { return l.former != nil },
+		append: func(b []byte, l *Learner) []byte { return l.former.append(b) },
+		read:   func(d *decoder, l *Learner) { l.former = d.formerOptions() },
 	},
 	tagFrozen: {
 		has:    func(l *Learner) bool { return l.frozen },

@@ -22,6 +22,9 @@
 //  5. The rule moves the point, the set projects it, and maxmove.go limits the move.
 //  6. proposal.go commits the copy, and status.go counts the loss.
 //
+// Under the rules that learn from the outcome of one option, outcome.go takes the
+// place of steps 3 and 4, and decide.go draws an option from the point.
+//
 // The package has no I/O, clock or global randomness, so the same events give
 // the same bits, however often a learner is stored and restored between them
 // (codec.go).

@@ -15,8 +15,8 @@ func (v *Vector) given() bool { return v.Values != nil || v.Names != nil }
 // Category is the value of a categorical feature.
 type Category struct{ Name, Value string }
 
-// Feedback is what an event tells a key. It takes one of three forms: a
-// Gradient; Features, a Label or both; or a Loss alone.
+// Feedback is what an event tells a key. It takes one of four forms: a Gradient;
+// Features, a Label or both; a Loss alone; or the Chosen option and its Loss.
 type Feedback struct {
 	// Gradient is that of the loss at the played point. By name it gives every
 	// coordinate, unless the model is sparse.
@@ -36,6 +36,10 @@ type Feedback struct {
 	// one. Without it, late feedback leaves regret unknown.
 	Played Vector
 
+	// Chosen is the option that was used, and Probability its share at the time, or 0.
+	Chosen      Option
+	Probability float64
+
 	Label  float64
 	Weight float64 // multiplies the loss and its gradient
 	Loss   float64 // the loss suffered
@@ -43,6 +47,9 @@ type Feedback struct {
 	// These tell a value of 0 from one that was left out. Any other value counts
 	// as given, with or without its flag.
 	HasLabel, HasWeight, HasLoss bool
+	// AsReward tells that the user gave Loss as a reward, of the opposite sign. A
+	// key's [Status] then gives its options' estimates as rewards too.
+	AsReward bool
 
 	// Predicted is the [Result.Score] of a prediction that was made for these features
 	// earlier. The result and the key's loss figures are then those of that prediction.
@@ -75,6 +82,13 @@ type Result struct {
 	// Delay is how many rounds late the feedback was, if it gave its round.
 	HasDelay bool
 	Delay    int64
+
+	// Chosen is the option that a decision drew, and Probability the chance that it had.
+	Chosen      Option
+	Probability float64
+	// Shares is what the decision drew from, if features made that differ from the
+	// key's point. It is valid until the Scratch is next used.
+	Shares []float64
 
 	// Changed holds the new values of the coordinates that a sparse step
 	// touched. It is valid until the Scratch or the Feedback is next used.

@@ -7,13 +7,14 @@ import (
 	"github.com/ogd/ogd/learner/rule"
 )
 
-// form is which of its three forms a Feedback takes.
+// form is which of its four forms a Feedback takes.
 type form int
 
 const (
 	formGradient form = iota
 	formExample
 	formLoss
+	formOutcome
 )
 
 // vector returns the name of the form's vector in an event.
@@ -26,6 +27,9 @@ func (f form) vector() string {
 
 // classify tells the form of f, and checks that the plan learns from it.
 func (p *plan) classify(f *Feedback) (form, error) {
+	if f.Chosen.Given() || p.input == rule.Outcomes {
+		return formOutcome, p.checkOutcome(f)
+	}
 	example := f.Features.given() || len(f.Categories) > 0 || f.GivesLabel()
 	switch gradient := f.Gradient.given(); {
 	case !gradient && !example && !f.GivesLoss():

@@ -252,6 +252,8 @@ func (p pairing) feedback(v []float64) *learner.Feedback {
 	switch p.rule.Input() {
 	case rule.Examples:
 		return example(learner.Vector{Values: v}, v[0]-v[1]/2)
+	case rule.Outcomes:
+		return &learner.Feedback{Chosen: learner.OptionAt(floats.MaxIdx(v)), Loss: math.Abs(v[0]), HasLoss: true}
 	case rule.Losses:
 		return &learner.Feedback{Loss: v[0], HasLoss: true}
 	}

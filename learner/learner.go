@@ -21,6 +21,8 @@ type Learner struct {
 	steps      int64
 	seed       uint32
 	frozen     bool
+	rewards    bool           // whether the latest outcome was given as a reward
+	former     *formerOptions // nil unless a new model has removed or moved an option
 	// intercept is the rule's, kept here so that reading it needs no Scratch.
 	intercept float64
 }
@@ -102,7 +104,7 @@ func (l *Learner) SizeBytes() int {
 	if l.vocabulary != nil {
 		size += l.vocabulary.sizeBytes()
 	}
-	return size
+	return size + l.former.sizeBytes()
 }
 
 // Prefetch brings the start of the learner's numbers into the processor's cache. A

@@ -100,7 +100,7 @@ func (p *plan) buildSet() (err error) {
 		if n = 1; spec != nil && (spec.Type != "box" || !isNumber(spec.Lower) || !isNumber(spec.Upper)) {
 			return field.Errorf("set", "a sparse model takes no set, or a box whose lower and upper are single numbers")
 		}
-	} else if len(p.model.categorical) > 0 && p.n > 0 && p.names == nil {
+	} else if len(p.model.categorical) > 0 && p.model.loss != nil && p.n > 0 && p.names == nil {
 		return field.Errorf("categorical", "categorical features need named coordinates; give names in place of a dimension or arrays")
 	}
 	if n == 0 {
@@ -152,6 +152,9 @@ func (p *plan) buildRule() (err error) {
 	p.input, p.layoutVersion = p.inForce.Rule.Input(), p.inForce.Rule.LayoutVersion()
 	if p.set == nil {
 		return nil
+	}
+	if p.input == rule.Outcomes && !hasShares(p.set) {
+		return field.Errorf("set", "rule %s shares out a total among options, so it needs a total above 0 and no lower bound below 0", p.inForce.Rule.Type)
 	}
 	p.problem = rule.Problem{Set: p.set, Dimension: p.n, Sparse: p.sparse, Loss: p.model.loss}
 	if limit := p.model.maxMove; limit != nil {

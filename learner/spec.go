@@ -84,8 +84,8 @@ func (s *Spec) validate() error {
 		return field.Errorf("vocabulary", "vocabulary is %d; above %d the model must be sparse", s.Vocabulary, MaxDimension)
 	case s.IDWindow != nil && (*s.IDWindow < 0 || *s.IDWindow > MaxIDWindow):
 		return field.Errorf("id_window", "id_window is %d; give 0 to %d", *s.IDWindow, MaxIDWindow)
-	case len(s.Categorical) > 0 && s.Loss == nil:
-		return field.Errorf("categorical", "categorical features need a loss; add one, such as {type: squared}")
+	case len(s.Categorical) > 0 && s.Loss == nil && (s.Rule == nil || s.Rule.Type != "arms"):
+		return field.Errorf("categorical", "categorical features need a loss or rule arms; add one, such as loss: {type: squared}")
 	case s.Sparse && (s.Dimension > 0 || len(s.Coordinates) > 0):
 		return field.Errorf("sparse", "a sparse model takes its coordinates from events; remove dimension and coordinates")
 	case s.Sparse && !isNumber(s.Start):

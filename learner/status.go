@@ -24,6 +24,11 @@ type Status struct {
 
 	Clipped int64 // steps whose feedback was wild, and scaled down
 	Ignored int64 // features for which a full dense key had no room
+
+	// Options has each coordinate's record, under a rule that learns from outcomes.
+	// Rewards tells that their estimates are rewards, not losses.
+	Options []OptionStatus
+	Rewards bool
 }
 
 // Status reports on the key.
@@ -51,6 +56,7 @@ func (l *Learner) Status(w *Scratch) Status {
 	if intercept, ok := l.Intercept(); ok {
 		s.Intercept = intercept
 	}
+	s.Options, s.Rewards = l.optionStatuses(w.orNew()), l.rewards
 	s.Regret, s.Bound = l.Regret(w)
 	return s
 }

@@ -32,7 +32,7 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 		if err := l.evaluate(f, r, w); err != nil {
 			return err
 		}
-	} else if f.GivesLoss() {
+	} else if f.GivesLoss() && (form != formOutcome || in.Chosen != removedOption) {
 		r.Loss, r.HasLoss = in.Weight*f.Loss, true
 	}
 	if l.frozen {
@@ -86,6 +86,9 @@ func (l *Learner) predict(f *Feedback, r *Result, w *Scratch) error {
 // read checks the vector of f and puts it in w.feedback, and points w.state at the
 // coordinates that it concerns. Only an event that is learnt from may add any.
 func (l *Learner) read(f *Feedback, form form, learning bool, w *Scratch) (err error) {
+	if form == formOutcome {
+		return l.readOutcome(f, learning, w)
+	}
 	v := &f.Gradient
 	if form == formExample {
 		v, err = l.plan.model.featuresOf(f, &w.reader)

@@ -36,7 +36,7 @@ func storedModels() (pairings []pairing) {
 		for _, ruleSpec := range ruleSpecs(name) {
 			for _, shape := range []string{"coordinates: [a, b, c]", "start: 0.3", "sparse: true"} {
 				for _, setSpec := range []string{"type: simplex", "type: box, lower: -1, upper: 2", ""} {
-					if p, ok := pair(ruleSpec, setSpec, shape); ok && (shape != "start: 0.3" || p.rule.Input() != rule.Losses) {
+					if p, ok := pair(ruleSpec, setSpec, shape); ok && (shape != "start: 0.3" || p.rule.Input() != rule.Losses && p.rule.Input() != rule.Outcomes) {
 						pairings = append(pairings, p)
 						break
 					}
@@ -57,6 +57,8 @@ func storedEvent(k *key, round int) *learner.Feedback {
 	switch (&rule.Spec{Type: k.status().Rule}).Input() {
 	case rule.Examples:
 		return example(v, 3*v.Values[0]+math.Cos(5*r))
+	case rule.Outcomes:
+		return &learner.Feedback{Chosen: learner.OptionAt(round % 3), Loss: 2 + v.Values[0], HasLoss: true}
 	case rule.Losses:
 		return &learner.Feedback{Loss: v.Values[0], HasLoss: true}
 	}

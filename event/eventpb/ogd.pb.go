@@ -27,7 +27,7 @@ const (
 type Event_Op int32
 
 const (
-	// Learn from the gradient, the features and label, or the loss.
+	// Learn from the gradient, the features and label, or the loss and any chosen option.
 	Event_OP_STEP      Event_Op = 0
 	Event_OP_GET       Event_Op = 1
 	Event_OP_PREDICT   Event_Op = 2
@@ -36,6 +36,7 @@ const (
 	Event_OP_DELETE    Event_Op = 5
 	Event_OP_FREEZE    Event_Op = 6
 	Event_OP_THAW      Event_Op = 7
+	Event_OP_DECIDE    Event_Op = 8
 )
 
 // Enum value maps for Event_Op.
@@ -49,6 +50,7 @@ var (
 		5: "OP_DELETE",
 		6: "OP_FREEZE",
 		7: "OP_THAW",
+		8: "OP_DECIDE",
 	}
 	Event_Op_value = map[string]int32{
 		"OP_STEP":      0,
@@ -59,6 +61,7 @@ var (
 		"OP_DELETE":    5,
 		"OP_FREEZE":    6,
 		"OP_THAW":      7,
+		"OP_DECIDE":    8,
 	}
 )
 
@@ -115,6 +118,15 @@ type Event struct {
 	Point *Vector `protobuf:"bytes,13,opt,name=point,proto3" json:"point,omitempty"`
 	// For OP_RESET: the intercept to go with the point.
 	Intercept float64 `protobuf:"fixed64,17,opt,name=intercept,proto3" json:"intercept,omitempty"`
+	// The option that the loss or reward came from, by name or by its position from 0.
+	//
+	// Types that are valid to be assigned to Option:
+	//
+	//	*Event_Chosen
+	//	*Event_ChosenPosition
+	Option isEvent_Option `protobuf_oneof:"option"`
+	// The chance with which that option was drawn; 0 if unknown.
+	Probability float64 `protobuf:"fixed64,20,opt,name=probability,proto3" json:"probability,omitempty"`
 	// For OP_CONFIGURE, each as a JSON object: {"type":"ball","radius":2}.
 	Set           string `protobuf:"bytes,14,opt,name=set,proto3" json:"set,omitempty"`
 	Rule          string `protobuf:"bytes,16,opt,name=rule,proto3" json:"rule,omitempty"`
@@ -261,6 +273,38 @@ func (x *Event) GetIntercept() float64 {
 	return 0
 }
 
+func (x *Event) GetOption() isEvent_Option {
+	if x != nil {
+		return x.Option
+	}
+	return nil
+}
+
+func (x *Event) GetChosen() string {
+	if x != nil {
+		if x, ok := x.Option.(*Event_Chosen); ok {
+			return x.Chosen
+		}
+	}
+	return ""
+}
+
+func (x *Event) GetChosenPosition() int32 {
+	if x != nil {
+		if x, ok := x.Option.(*Event_ChosenPosition); ok {
+			return x.ChosenPosition
+		}
+	}
+	return 0
+}
+
+func (x *Event) GetProbability() float64 {
+	if x != nil {
+		return x.Probability
+	}
+	return 0
+}
+
 func (x *Event) GetSet() string {
 	if x != nil {
 		return x.Set
@@ -291,6 +335,22 @@ func (*Event_Id) isEvent_Identity() {}
 
 func (*Event_IdNumber) isEvent_Identity() {}
 
+type isEvent_Option interface {
+	isEvent_Option()
+}
+
+type Event_Chosen struct {
+	Chosen string `protobuf:"bytes,18,opt,name=chosen,proto3,oneof"`
+}
+
+type Event_ChosenPosition struct {
+	ChosenPosition int32 `protobuf:"varint,19,opt,name=chosen_position,json=chosenPosition,proto3,oneof"`
+}
+
+func (*Event_Chosen) isEvent_Option() {}
+
+func (*Event_ChosenPosition) isEvent_Option() {}
+
 // Output is a record of the output topic.
 type Output struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -310,7 +370,15 @@ type Output struct {
 	//	*Output_IdNumber
 	Identity isOutput_Identity `protobuf_oneof:"identity"`
 	// The offset of the event.
-	Offset        int64 `protobuf:"varint,10,opt,name=offset,proto3" json:"offset,omitempty"`
+	Offset int64 `protobuf:"varint,10,opt,name=offset,proto3" json:"offset,omitempty"`
+	// For OP_DECIDE: the option that was drawn, by name if it has one, and the chance that it had.
+	//
+	// Types that are valid to be assigned to Option:
+	//
+	//	*Output_Chosen
+	//	*Output_ChosenPosition
+	Option        isOutput_Option `protobuf_oneof:"option"`
+	Probability   float64         `protobuf:"fixed64,13,opt,name=probability,proto3" json:"probability,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -437,6 +505,38 @@ func (x *Output) GetOffset() int64 {
 	return 0
 }
 
+func (x *Output) GetOption() isOutput_Option {
+	if x != nil {
+		return x.Option
+	}
+	return nil
+}
+
+func (x *Output) GetChosen() string {
+	if x != nil {
+		if x, ok := x.Option.(*Output_Chosen); ok {
+			return x.Chosen
+		}
+	}
+	return ""
+}
+
+func (x *Output) GetChosenPosition() int32 {
+	if x != nil {
+		if x, ok := x.Option.(*Output_ChosenPosition); ok {
+			return x.ChosenPosition
+		}
+	}
+	return 0
+}
+
+func (x *Output) GetProbability() float64 {
+	if x != nil {
+		return x.Probability
+	}
+	return 0
+}
+
 type isOutput_Coordinates interface {
 	isOutput_Coordinates()
 }
@@ -469,6 +569,22 @@ type Output_IdNumber struct {
 func (*Output_Id) isOutput_Identity() {}
 
 func (*Output_IdNumber) isOutput_Identity() {}
+
+type isOutput_Option interface {
+	isOutput_Option()
+}
+
+type Output_Chosen struct {
+	Chosen string `protobuf:"bytes,11,opt,name=chosen,proto3,oneof"`
+}
+
+type Output_ChosenPosition struct {
+	ChosenPosition int32 `protobuf:"varint,12,opt,name=chosen_position,json=chosenPosition,proto3,oneof"`
+}
+
+func (*Output_Chosen) isOutput_Option() {}
+
+func (*Output_ChosenPosition) isOutput_Option() {}
 
 // Vector is positional if it has no names. Otherwise it has one for each value.
 type Vector struct {
@@ -580,7 +696,7 @@ var File_event_eventpb_ogd_proto protoreflect.FileDescriptor
 
 const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\n" +
-	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\x99\x05\n" +
+	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\x9a\x06\n" +
 	"\x05Event\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12 \n" +
 	"\x02op\x18\x02 \x01(\x0e2\x10.ogd.v1.Event.OpR\x02op\x12\x10\n" +
@@ -591,16 +707,19 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\n" +
 	"categories\x18\a \x03(\v2\x10.ogd.v1.CategoryR\n" +
 	"categories\x12\x19\n" +
-	"\x05label\x18\b \x01(\x01H\x01R\x05label\x88\x01\x01\x12\x1b\n" +
-	"\x06weight\x18\t \x01(\x01H\x02R\x06weight\x88\x01\x01\x12\x17\n" +
+	"\x05label\x18\b \x01(\x01H\x02R\x05label\x88\x01\x01\x12\x1b\n" +
+	"\x06weight\x18\t \x01(\x01H\x03R\x06weight\x88\x01\x01\x12\x17\n" +
 	"\x04loss\x18\n" +
-	" \x01(\x01H\x03R\x04loss\x88\x01\x01\x12\x1b\n" +
-	"\x06reward\x18\v \x01(\x01H\x04R\x06reward\x88\x01\x01\x12\x14\n" +
+	" \x01(\x01H\x04R\x04loss\x88\x01\x01\x12\x1b\n" +
+	"\x06reward\x18\v \x01(\x01H\x05R\x06reward\x88\x01\x01\x12\x14\n" +
 	"\x05round\x18\f \x01(\x03R\x05round\x12$\n" +
 	"\x05point\x18\r \x01(\v2\x0e.ogd.v1.VectorR\x05point\x12\x1c\n" +
-	"\tintercept\x18\x11 \x01(\x01R\tintercept\x12\x10\n" +
+	"\tintercept\x18\x11 \x01(\x01R\tintercept\x12\x18\n" +
+	"\x06chosen\x18\x12 \x01(\tH\x01R\x06chosen\x12)\n" +
+	"\x0fchosen_position\x18\x13 \x01(\x05H\x01R\x0echosenPosition\x12 \n" +
+	"\vprobability\x18\x14 \x01(\x01R\vprobability\x12\x10\n" +
 	"\x03set\x18\x0e \x01(\tR\x03set\x12\x12\n" +
-	"\x04rule\x18\x10 \x01(\tR\x04rule\"x\n" +
+	"\x04rule\x18\x10 \x01(\tR\x04rule\"\x87\x01\n" +
 	"\x02Op\x12\v\n" +
 	"\aOP_STEP\x10\x00\x12\n" +
 	"\n" +
@@ -611,30 +730,36 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\fOP_CONFIGURE\x10\x04\x12\r\n" +
 	"\tOP_DELETE\x10\x05\x12\r\n" +
 	"\tOP_FREEZE\x10\x06\x12\v\n" +
-	"\aOP_THAW\x10\aB\n" +
+	"\aOP_THAW\x10\a\x12\r\n" +
+	"\tOP_DECIDE\x10\bB\n" +
 	"\n" +
 	"\bidentityB\b\n" +
+	"\x06optionB\b\n" +
 	"\x06_labelB\t\n" +
 	"\a_weightB\a\n" +
 	"\x05_lossB\t\n" +
-	"\a_rewardJ\x04\b\x0f\x10\x10\"\xef\x02\n" +
+	"\a_rewardJ\x04\b\x0f\x10\x10\"\xe0\x03\n" +
 	"\x06Output\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x03R\x05round\x12&\n" +
 	"\x05point\x18\x03 \x01(\v2\x0e.ogd.v1.VectorH\x00R\x05point\x12*\n" +
 	"\achanged\x18\x04 \x01(\v2\x0e.ogd.v1.VectorH\x00R\achanged\x12!\n" +
-	"\tintercept\x18\x05 \x01(\x01H\x02R\tintercept\x88\x01\x01\x12#\n" +
+	"\tintercept\x18\x05 \x01(\x01H\x03R\tintercept\x88\x01\x01\x12#\n" +
 	"\n" +
-	"prediction\x18\x06 \x01(\x01H\x03R\n" +
+	"prediction\x18\x06 \x01(\x01H\x04R\n" +
 	"prediction\x88\x01\x01\x12\x17\n" +
-	"\x04loss\x18\a \x01(\x01H\x04R\x04loss\x88\x01\x01\x12\x10\n" +
+	"\x04loss\x18\a \x01(\x01H\x05R\x04loss\x88\x01\x01\x12\x10\n" +
 	"\x02id\x18\b \x01(\tH\x01R\x02id\x12\x1d\n" +
 	"\tid_number\x18\t \x01(\x03H\x01R\bidNumber\x12\x16\n" +
 	"\x06offset\x18\n" +
-	" \x01(\x03R\x06offsetB\r\n" +
+	" \x01(\x03R\x06offset\x12\x18\n" +
+	"\x06chosen\x18\v \x01(\tH\x02R\x06chosen\x12)\n" +
+	"\x0fchosen_position\x18\f \x01(\x05H\x02R\x0echosenPosition\x12 \n" +
+	"\vprobability\x18\r \x01(\x01R\vprobabilityB\r\n" +
 	"\vcoordinatesB\n" +
 	"\n" +
-	"\bidentityB\f\n" +
+	"\bidentityB\b\n" +
+	"\x06optionB\f\n" +
 	"\n" +
 	"_interceptB\r\n" +
 	"\v_predictionB\a\n" +
@@ -690,12 +815,16 @@ func file_event_eventpb_ogd_proto_init() {
 	file_event_eventpb_ogd_proto_msgTypes[0].OneofWrappers = []any{
 		(*Event_Id)(nil),
 		(*Event_IdNumber)(nil),
+		(*Event_Chosen)(nil),
+		(*Event_ChosenPosition)(nil),
 	}
 	file_event_eventpb_ogd_proto_msgTypes[1].OneofWrappers = []any{
 		(*Output_Point)(nil),
 		(*Output_Changed)(nil),
 		(*Output_Id)(nil),
 		(*Output_IdNumber)(nil),
+		(*Output_Chosen)(nil),
+		(*Output_ChosenPosition)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -19,11 +19,15 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 	e.result.Score = step.Score
 	out.Loss, out.HasLoss = step.Loss, step.HasLoss
 	out.Point.Values, out.Point.Names = after.Point(), after.Names()
+	if step.Shares != nil {
+		out.Point.Values = step.Shares
+	}
 	if after.Sparse() {
 		e.listChanges(out, step.Changed, before)
 	}
 	out.Intercept, out.HasIntercept = after.Intercept()
 
+	out.Chosen, out.Probability = step.Chosen, step.Probability
 	if e.Quiet && config.MaxOutputBytes == 0 {
 		return nil
 	}

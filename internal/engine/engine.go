@@ -216,6 +216,9 @@ func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
 		err = p.Step(&ev.Feedback)
 	case event.Predict:
 		err = p.Predict(&ev.Feedback)
+	case event.Decide:
+		// No two records of a key share an offset, so each gets a draw of its own.
+		err = p.Decide(&ev.Feedback, uint64(e.result.Output.Offset))
 	case event.Reset:
 		err = p.Reset(ev.Played, ev.Intercept)
 	case event.Freeze, event.Thaw:

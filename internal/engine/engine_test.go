@@ -18,7 +18,8 @@ import (
 )
 
 // problems are kinds of model. Each has three variants for its successive
-// epochs, and an event for a step that takes three numbers.
+// epochs, and an event for a step that takes three numbers, or after them a
+// position and a cost.
 var problems = map[string]struct {
 	models [3]string
 	step   string
@@ -33,6 +34,11 @@ var problems = map[string]struct {
 		`{"coordinates":["c","a","d"],"set":{"type":"simplex"}}`,
 		`{"coordinates":["b","c","d"],"set":{"type":"simplex","total":2}}`,
 	}, `"gradient":[%v,%v,%v]`},
+	"options": {[3]string{
+		`{"coordinates":["a","b","c"],"set":{"type":"simplex"}}`,
+		`{"coordinates":["c","a","d"],"set":{"type":"simplex","lower":0.1,"upper":0.5}}`,
+		`{"coordinates":["b","c"],"set":{"type":"simplex","total":2}}`,
+	}, `"chosen":%.0[4]f,"loss":%[5]v`},
 	"loss only": {[3]string{
 		`{"dimension":2,"set":{"type":"ball","radius":1}}`,
 		`{"dimension":2,"set":{"type":"ball","radius":0.1}}`,
@@ -76,11 +82,15 @@ func epochsFor(t *testing.T, models [3]string, ruleType string) []Epoch {
 func randomLog(rng *rand.Rand, step string) (log []Record) {
 	others := []string{
 		`"op":"get"`, `"op":"reset"`, `"op":"delete"`, `"op":"predict","features":{"x":1}`, `"gradient":[1,null]`,
-		`"gradient":[1,2,3,4]`, `"op":"configure","set":{"type":"box","lower":0,"upper":1}`,
+		`"op":"decide"`, `"gradient":[1,2,3,4]`, `"op":"configure","set":{"type":"box","lower":0,"upper":1}`,
 	}
 	for offset := range 3 * epochRecords {
 		key := []string{"a", "b", "far", "cold"}[rng.IntN(4-offset/epochRecords%2)]
-		body := fmt.Sprintf(step, rng.NormFloat64(), 2*rng.NormFloat64(), rng.NormFloat64())
+		numbers := []any{rng.NormFloat64(), 2 * rng.NormFloat64(), rng.NormFloat64()}
+		if strings.Contains(step, "chosen") {
+			numbers = append(numbers, 2*rng.Float64(), rng.ExpFloat64())
+		}
+		body := fmt.Sprintf(step, numbers...)
 		switch rng.IntN(8) {
 		case 0:
 			body = others[rng.IntN(len(others))]

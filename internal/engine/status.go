@@ -30,15 +30,40 @@ type Status struct {
 	Coverage   *float64 `json:"coverage,omitempty"`
 	Clipped    int64    `json:"clipped,omitempty"`
 	Ignored    int64    `json:"ignored_features,omitempty"`
+
+	// Outcome is "reward" or "loss": what the estimates of Options are of.
+	Outcome string   `json:"outcome,omitempty"`
+	Options []Option `json:"options,omitempty"`
+}
+
+// Option is the record of one option, as [learner.OptionStatus] gives it.
+type Option struct {
+	Name     string   `json:"name,omitempty"`
+	Count    float64  `json:"count"`
+	Estimate *float64 `json:"estimate"`
+}
+
+func optionsOf(s *learner.Status) (outcome string, options []Option) {
+	for _, o := range s.Options {
+		options = append(options, Option{o.Name, o.Count, figure(o.Estimate)})
+	}
+	switch {
+	case options == nil:
+		return "", nil
+	case s.Rewards:
+		return "reward", options
+	}
+	return "loss", options
 }
 
 func (k *entry) status(w *learner.Scratch) Status {
 	s := k.learner.Status(w)
+	outcome, options := optionsOf(&s)
 	return Status{
 		Key: k.key, Round: s.Round, Steps: s.Steps, Point: event.Vector(s.Point), Intercept: figure(s.Intercept),
 		LossTotal: s.LossTotal, LossMean: figure(s.LossMean), Regret: figure(s.Regret), Bound: figure(s.Bound),
 		Rule: s.Rule, Frozen: s.Frozen, LossRecent: figure(s.LossRecent), DelayMean: figure(s.DelayMean), Coverage: figure(s.Coverage),
-		Clipped: s.Clipped, Ignored: s.Ignored,
+		Clipped: s.Clipped, Ignored: s.Ignored, Outcome: outcome, Options: options,
 	}
 }
 

@@ -46,6 +46,7 @@ func (g extremeEvents) event(named bool) string {
 	template := g.pick(
 		`"gradient":V`, `"gradient":V,"loss":N,"weight":N`, `"gradient":V,"round":1,"point":V`, `"loss":N`,
 		`"features":V,"label":N`, `"features":V,"label":1,"weight":N`, `"features":V`, `"label":N,"id":N`,
+		`"chosen":0,"loss":N`, `"chosen":1,"reward":N,"weight":N,"round":1`, `"chosen":`+g.pick("0", "1")+`,"loss":N,"features":V`, `"op":"decide","features":V`,
 		`"op":"predict","features":V`, `"op":"reset"`, `"op":"reset","point":V`,
 		`"op":"configure","set":{"type":"box","lower":V,"upper":V}`,
 		`"op":"configure","set":{"type":"box","lower":N,"upper":`+g.pick("N", `"inf"`)+`}`,
@@ -88,6 +89,7 @@ func TestWhatAnAcceptedEventLeavesCanBeStoredAndLoaded(t *testing.T) {
 	for i, model := range []string{
 		`{}`, `{"loss":{"type":"squared"}}`, `{"loss":{"type":"logistic"}}`, `{"loss":{"type":"pinball","quantile":0.9}}`,
 		`{"set":{"type":"simplex"}}`, `{"set":{"type":"simplex"},"loss":{"type":"squared"}}`, `{"set":{"type":"simplex"},"loss":{"type":"log_wealth"}}`,
+		`{"dimension":2,"set":{"type":"simplex"},"rule":{"type":"arms"}}`,
 		`{"sparse":true,"vocabulary":3}`, `{"sparse":true,"vocabulary":3,"loss":{"type":"squared"}}`,
 	} {
 		g, accepted := extremeEvents{rand.New(rand.NewPCG(uint64(i), 5))}, 0

@@ -62,6 +62,14 @@ type Predictor interface {
 	SetIntercept(s *State, intercept float64)
 }
 
+// Estimator is a rule that learns from the outcomes of single options. Every rule
+// whose input is [Outcomes] is one.
+type Estimator interface {
+	// Estimate returns the total weight of the outcomes that an option has had, and
+	// the loss that the rule now expects of it, which means nothing if count is 0.
+	Estimate(s *State, option int) (count, loss float64)
+}
+
 // Rearranger is a rule whose numbers are not simply one row for each coordinate.
 type Rearranger interface {
 	// Rearrange fills the zeroed Head and Rows of to, whose coordinate i was

@@ -5,7 +5,9 @@ import (
 
 	"github.com/ogd/ogd/learner/field"
 	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule/arms"
 	"github.com/ogd/ogd/learner/rule/auto"
+	"github.com/ogd/ogd/learner/set"
 )
 
 // Outline is what must be known of a model to choose its rule. It can be told
@@ -25,6 +27,7 @@ const (
 	Gradients Input = iota // a gradient, or features from which to take one
 	Examples               // features and a label
 	Losses                 // the loss alone
+	Outcomes               // the option that was chosen, and its loss
 )
 
 // need is a condition that a rule puts on the model.
@@ -40,6 +43,7 @@ var (
 	boundedBox = need{"a box with both bounds", func(o Outline) bool { return o.Set == "box" && o.Bounded }}
 	aSimplex   = need{"a simplex", func(o Outline) bool { return o.Set == "simplex" }}
 	noLoss     = need{"a bounded set and no loss function", func(o Outline) bool { return o.Bounded && o.Loss == "" }}
+	options    = need{"a simplex and no loss function", func(o Outline) bool { return o.Set == "simplex" && o.Loss == "" }}
 	labelsOnly = need{"no set, and a loss that takes labels", func(o Outline) bool {
 		return o.Set == "" && auto.Learns(loss.TraitsOf(o.Loss).Family)
 	}}
@@ -59,6 +63,7 @@ type kind struct {
 var table = []kind{
 	{name: "adaptive", layout: 1, needs: boundedSet, build: newAdaptive},
 	{name: "adagrad", layout: 1, needs: boundedBox, sparse: true, build: newAdagrad},
+	{name: "arms", layout: 1, needs: options, input: Outcomes, build: newArms},
 	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
 	{name: "bandit", layout: 1, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
 	{name: "coin", layout: 1, needs: anySet, sparse: true, build: newCoin},
@@ -130,6 +135,8 @@ func New(s *Spec, p Problem) (Rule, error) {
 	}
 	return kindOf(s.Type).build(s, p)
 }
+
+func newArms(_ *Spec, p Problem) (Rule, error) { return arms.New(p.Set.(*set.Simplex)), nil }
 
 func newAuto(_ *Spec, p Problem) (Rule, error) {
 	if p.Sparse {

@@ -43,6 +43,11 @@ type Feedback struct {
 	Loss  float64 // the loss alone, for a rule that learns from nothing else
 	Delay int64   // how many rounds late the feedback is
 
+	// Chosen is the option whose outcome Loss is, for a rule that learns from outcomes.
+	// Probability is the chance with which it was drawn, or 0 if the event does not say.
+	Chosen      int
+	Probability float64
+
 	Clipped bool // set by a rule that scaled the feedback down
 }
 

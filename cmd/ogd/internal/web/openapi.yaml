@@ -160,6 +160,18 @@ components:
         coverage: {type: number, description: "With the pinball loss, the share of labels at or below their prediction."}
         clipped: {type: integer, format: int64, description: Steps whose feedback was wild and was scaled down.}
         ignored_features: {type: integer, format: int64, description: Features for which the key had no room.}
+        outcome: {type: string, enum: [reward, loss], description: What the estimates of the options are of. It follows the latest event.}
+        options:
+          type: array
+          description: Under the rules arms and balance, each option in the order of the point.
+          items:
+            type: object
+            additionalProperties: false
+            required: [count, estimate]
+            properties:
+              name: {type: string}
+              count: {type: number, description: "The outcomes that it has had since the last reset, each counted by its weight."}
+              estimate: {type: number, nullable: true, description: The outcome that the rule now expects of it. Null until it has had one.}
     Stream:
       type: object
       description: Counts run from the stream's beginning.

@@ -1,0 +1,75 @@
+package learner
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/ogd/ogd/learner/set"
+)
+
+// Decide draws one option from the key's shares for the features of f, and learns
+// nothing. It serves any rule on a simplex; one that takes no features ignores them.
+//
+// The key's name and the seed decide the draw, so give each decision a seed of its
+// own: a counter will do, or a random number.
+func (l *Learner) Decide(f *Feedback, seed uint64, w *Scratch) (Result, error) {
+	p := l.Propose(w)
+	return p.finish(p.Decide(f, seed))
+}
+
+// Decide proposes [Learner.Decide].
+func (p *Proposal) Decide(f *Feedback, seed uint64) error {
+	l, r := &p.next, &p.Result
+	switch spec := l.plan.inForce.Set; {
+	case spec == nil || spec.Type != "simplex":
+		return refuse(CodeFeedback, "decide draws an option from shares, so the model's set must be a simplex; use get for the point")
+	case l.plan.n == 0:
+		return errNoOptions()
+	case !hasShares(l.plan.set):
+		return refuse(CodeFeedback, "decide draws an option from shares, so the simplex needs a total above 0 and no lower bound below 0")
+	}
+	shares := l.Point()
+	position, probability := draw(shares, uniform(l.seed, seed))
+	if r.Chosen, r.Probability = OptionAt(position), probability; l.plan.names != nil {
+		r.Chosen.Name = l.plan.names[position]
+	}
+	return nil
+}
+
+// hasShares reports whether every point of a simplex can be read as chances.
+func hasShares(s set.Set) bool {
+	simplex := s.(*set.Simplex)
+	return simplex.Total > 0 && slices.Min(simplex.Lower) >= 0
+}
+
+// uniform hashes two seeds to a number in [0, 1).
+func uniform(keySeed uint32, seed uint64) float64 {
+	var both [12]byte
+	binary.LittleEndian.PutUint32(both[:], keySeed)
+	binary.LittleEndian.PutUint64(both[4:], seed)
+	return float64(xxh3.Hash(both[:])>>11) / (1 << 53)
+}
+
+// draw returns the option on which u in [0, 1) falls, and its part of the shares' sum.
+// Rounding never makes it choose an option that has no share.
+func draw(shares []float64, u float64) (position int, probability float64) {
+	total := 0.0
+	for _, share := range shares {
+		total += share
+	}
+	if total <= 0 { // A total near the smallest float can round to nothing when it is shared out.
+		return 0, 1
+	}
+	left := u * total
+	for i, share := range shares {
+		if share > 0 {
+			position = i
+			if left -= share; left < 0 {
+				break
+			}
+		}
+	}
+	return position, min(1, shares[position]/total)
+}
