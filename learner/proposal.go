@@ -47,7 +47,7 @@ func (p *Proposal) copyNumbers() {
 func (p *Proposal) Commit() {
 	l, w := p.key, p.w
 	// The draft stays with the Scratch. Any other numbers become the key's as they are.
-	if unsafe.SliceData(p.next.numbers) == unsafe.SliceData(w.draft) {
+	if len(p.next.numbers) > 0 && unsafe.SliceData(p.next.numbers) == unsafe.SliceData(w.draft) {
 		copy(l.numbers, p.next.numbers)
 		p.next.numbers = l.numbers
 	}

@@ -18,6 +18,8 @@ func (e *Engine) withholdSmallChange(k *entry) {
 	switch {
 	case minChange == 0 || k.deleted || k.learner.Sparse():
 		k.published = nil
+	case e.result.Event.Op == event.Decide:
+		// Its point is for one occasion's features, so readers do not take it for the key's.
 	case k.published == nil:
 		k.published = new(lastPublished)
 		k.published.set(out)
