@@ -19,6 +19,8 @@ import (
 type (
 	// Stream is one model and the three topics around it.
 	Stream = stream.Config
+	// Publish is the section of a [Stream] that thins out its outputs.
+	Publish = stream.Publish
 	// CacheConfig bounds the keys that an instance holds in memory.
 	CacheConfig = stream.CacheConfig
 	// KafkaConfig gives the brokers, the consumer group and the login.

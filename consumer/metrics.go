@@ -40,10 +40,10 @@ func recoveryCause(err error) string {
 
 // streamMetrics counts what this instance does for one stream.
 type streamMetrics struct {
-	events, repeats, clipped, cacheMisses, waivers prometheus.Counter
-	rejected, recoveries, retries                  *prometheus.CounterVec
-	latency, regretRatio, saveSeconds              prometheus.Histogram
-	loss, delay                                    *total
+	events, withheld, repeats, clipped, cacheMisses, waivers prometheus.Counter
+	rejected, recoveries, retries                            *prometheus.CounterVec
+	latency, regretRatio, saveSeconds                        prometheus.Histogram
+	loss, delay                                              *total
 }
 
 func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetrics {
@@ -70,7 +70,8 @@ func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetri
 	}
 	seconds := prometheus.ExponentialBuckets(0.0005, 2, 18)
 	return streamMetrics{
-		events:      counter("ogd_events_total", "Events accepted and answered."),
+		events:      counter("ogd_events_total", "Events accepted."),
+		withheld:    counter("ogd_withheld_outputs_total", "Accepted events whose output publish.min_change left out."),
 		repeats:     counter("ogd_repeated_events_total", "Events dropped because their key had accepted their id."),
 		clipped:     counter("ogd_clipped_gradients_total", "Wild gradients that were scaled down."),
 		cacheMisses: counter("ogd_cache_misses_total", "Keys that had to be looked up in Redis."),

@@ -236,6 +236,9 @@ func (s *session) answer(ctx context.Context, input *kafkaio.Record, result *eng
 	case engine.Repeat:
 		s.tally.countRepeat()
 		return nil
+	case engine.Withheld:
+		s.tally.countWithheld()
+		return nil
 	case engine.Rejected:
 		s.tally.countRejection(input, result)
 		key, value, headers := s.deadLetters.build(input, result)

@@ -23,6 +23,15 @@ type tally struct {
 // countEvent leaves the metric to the appender, which counts acknowledged points.
 func (t *tally) countEvent() { t.summary.Events++ }
 
+// countWithheld counts an accepted event that gives no point.
+func (t *tally) countWithheld() {
+	t.summary.Events++
+	if t.live {
+		t.p.stream.metrics.events.Inc()
+		t.p.stream.metrics.withheld.Inc()
+	}
+}
+
 func (t *tally) countRepeat() {
 	t.summary.Repeats++
 	if t.live {

@@ -17,6 +17,7 @@ import (
 // modelFlags describe a model by a config, by flags, or by flags over a config.
 type modelFlags struct {
 	configFlags
+	minChange       float64 // that of the config's stream, once model has read it
 	loss, set, rule string
 	maxMove         string
 	sparse          bool
@@ -57,7 +58,7 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 		if err != nil {
 			return model, err
 		}
-		model = stream.Model
+		model, f.minChange = stream.Model, stream.Publish.MinChange
 	}
 	if err := errors.Join(
 		override("--loss", f.loss, &model.Loss),

@@ -108,7 +108,7 @@ func (f *replayFlags) openResults(in *replay.Input, stdout io.Writer) (*replay.R
 }
 
 func (f *replayFlags) options(cmd *cobra.Command, model learner.Spec, in *replay.Input, console *replay.Console) replay.Options {
-	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
+	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, MinChange: f.minChange, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
 	if !f.quiet {
 		opts.Outputs = cmd.OutOrStdout()
 	}

@@ -136,7 +136,7 @@ type Model struct {
 func NewModel(config stream.Config, topics stream.Topics) (Model, error) {
 	const offsetHeaderBytes = 64
 	resolved, err := engine.Config{
-		Format: config.Format, Model: config.Model,
+		Format: config.Format, Model: config.Model, MinChange: config.Publish.MinChange,
 		MaxOutputBytes: stream.MaxRecordBytes(topics.Output) - offsetHeaderBytes,
 	}.Resolved()
 	return Model{Epoch: engine.Epoch{Config: resolved}}, err

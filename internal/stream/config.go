@@ -27,6 +27,25 @@ type Config struct {
 	Format event.Format `yaml:"format"`
 	// Model says what each key learns, and how.
 	Model learner.Spec `yaml:"model"`
+	// Publish says which outputs are written. By default, all are.
+	Publish Publish `yaml:"publish"`
+}
+
+// Publish thins out a stream's outputs.
+type Publish struct {
+	// MinChange leaves out a step's output until some coordinate, or the intercept,
+	// is this far from the point that the key last published.
+	MinChange float64 `yaml:"min_change"`
+}
+
+func (p Publish) validate(model learner.Spec) error {
+	switch {
+	case !(p.MinChange >= 0 && p.MinChange <= learner.MaxMagnitude):
+		return field.Errorf("min_change", "min_change is %g; give a distance of 0 or more, in the units of the point", p.MinChange)
+	case p.MinChange > 0 && model.Sparse:
+		return field.Errorf("min_change", "a sparse model publishes only its changes, so its readers need every output; remove min_change")
+	}
+	return nil
 }
 
 // legalName is Kafka's rule for topics. It also keeps a stream's name safe in
@@ -50,8 +69,10 @@ func (s *Config) Validate() error {
 	if err := s.Format.Validate(); err != nil {
 		return field.Under("format", err)
 	}
-	_, err := learner.NewModel(s.Model)
-	return field.Under("model", err)
+	if _, err := learner.NewModel(s.Model); err != nil {
+		return field.Under("model", err)
+	}
+	return field.Under("publish", s.Publish.validate(s.Model))
 }
 
 // ValidateAll validates each stream, and checks that no two share a name or a topic.

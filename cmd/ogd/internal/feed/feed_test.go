@@ -14,6 +14,7 @@ import (
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/producer"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/internal/testenv"
 )
@@ -53,7 +54,7 @@ func (f *fixture) create(topic string, partitions int, configs map[string]string
 	f.must(f.kafka.Create(f.ctx, topic, partitions, configs))
 }
 
-func (f *fixture) sender(homes Homes) *Sender {
+func (f *fixture) sender(homes producer.Homes) *Sender {
 	f.t.Helper()
 	sender, err := NewSender(f.ctx, f.kafka, f.stream, homes)
 	f.must(err)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
+	"github.com/ogd/ogd/internal/producer"
 )
 
 const (
@@ -63,6 +64,12 @@ func (s *Sender) SendFile(ctx context.Context, read Rows, report func(Problem)) 
 	return f.tally, fmt.Errorf("interrupted: the rows up to line %d were sent, and no others", f.sentLine)
 }
 
+// queue is rows that wait to be written.
+type queue struct {
+	*producer.Queue
+	lastLine int
+}
+
 // fileSender is the state of one SendFile.
 type fileSender struct {
 	*Sender
@@ -91,13 +98,13 @@ func (f *fileSender) queueRows(batches iter.Seq2[[]eventfile.Row, error]) error 
 func (f *fileSender) openQueue() *queue {
 	select {
 	case q := <-f.waiting:
-		if len(q.bytes) < fullQueueBytes {
+		if q.SizeBytes() < fullQueueBytes {
 			return q
 		}
 		f.waiting <- q
 	default:
 	}
-	return newQueue()
+	return &queue{Queue: producer.NewQueue()}
 }
 
 func (f *fileSender) queueRow(q *queue, row *eventfile.Row) {
@@ -111,19 +118,19 @@ func (f *fileSender) queueRow(q *queue, row *eventfile.Row) {
 	if r.flaw != nil {
 		f.report(Problem{Line: row.Line, Cause: r.flaw})
 	}
-	q.add(r)
+	q.Add(r.key, r.value)
 }
 
 // writeQueues goes on taking queues after a failure, so the reader never blocks.
 func (f *fileSender) writeQueues(ctx context.Context, failed func()) (failure error) {
 	for q := range f.waiting {
-		if err := f.writer.write(ctx, q); err == nil {
-			f.tally.Sent, f.sentLine = f.tally.Sent+len(q.entries), q.lastLine
+		if err := f.writer.Write(ctx, q.Queue); err == nil {
+			f.tally.Sent, f.sentLine = f.tally.Sent+q.Len(), q.lastLine
 		} else if failure == nil {
 			failure = fmt.Errorf("%w; the rows before line %d were sent, and those from there to line %d perhaps", err, f.sentLine+1, q.lastLine)
 			failed()
 		}
-		q.release()
+		q.Release()
 	}
 	return failure
 }

@@ -2,10 +2,10 @@ package feed
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/producer"
 	"github.com/ogd/ogd/internal/stream"
 )
 
@@ -14,26 +14,21 @@ import (
 type Sender struct {
 	encoder       encoder
 	maxBatchBytes int
-	queued        *queue
-	writer        writer
+	queued        *producer.Queue
+	writer        *producer.Writer
 }
 
 // NewSender returns a sender, and creates the stream's topics if they are
 // missing. With nil homes, keys are placed by their hash alone.
-func NewSender(ctx context.Context, kafka *kafkaio.Client, config stream.Config, homes Homes) (*Sender, error) {
-	w := writer{kafka: kafka, homes: homes}
-	err := kafkaio.Retry(ctx, patience, func() error {
+func NewSender(ctx context.Context, kafka *kafkaio.Client, config stream.Config, homes producer.Homes) (*Sender, error) {
+	w, err := producer.NewWriter(ctx, kafka, func() (kafkaio.Topic, error) {
 		topics, err := stream.EnsureTopics(ctx, kafka, config)
-		if err == nil {
-			w.adopt(topics.Input)
-			w.producer, err = kafka.NewProducer(ctx)
-		}
-		return err
-	})
+		return topics.Input, err
+	}, homes)
 	if err != nil {
 		return nil, err
 	}
-	return &Sender{encoder: encoder{format: config.Format, categorical: config.Model.Categorical}, maxBatchBytes: w.topic.MaxBatchBytes, queued: newQueue(), writer: w}, nil
+	return &Sender{encoder: encoder{format: config.Format, categorical: config.Model.Categorical}, maxBatchBytes: w.MaxBatchBytes(), queued: producer.NewQueue(), writer: w}, nil
 }
 
 // Add queues an event given as JSON, whatever the stream's format. An empty key
@@ -44,7 +39,7 @@ func (s *Sender) Add(key string, value []byte) error {
 		return err
 	}
 	if r.flaw == nil {
-		s.queued.add(r)
+		s.queued.Add(r.key, r.value)
 	}
 	return r.flaw
 }
@@ -53,15 +48,15 @@ func (s *Sender) Add(key string, value []byte) error {
 // them. After an error some may have been written, and the sender is spent.
 func (s *Sender) Flush(ctx context.Context) error {
 	queued := s.queued
-	defer queued.release()
-	s.queued = newQueue()
-	return s.writer.write(ctx, queued)
+	defer queued.Release()
+	s.queued = producer.NewQueue()
+	return s.writer.Write(ctx, queued)
 }
 
 func (s *Sender) encode(row *eventfile.Row) (record, error) {
 	r, err := s.encoder.encode(row)
-	if size := new(kafkaio.Batch).SizeBytes() + kafkaio.RecordBytes(nil, r.value) + len(r.key); err == nil && size > s.maxBatchBytes {
-		err = fmt.Errorf("the event takes %d bytes, and the topic's max.message.bytes is %d", size, s.maxBatchBytes)
+	if err == nil {
+		err = producer.CheckSize(r.key, r.value, s.maxBatchBytes)
 	}
 	return r, err
 }

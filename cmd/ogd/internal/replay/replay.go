@@ -22,6 +22,8 @@ type Options struct {
 	Table eventfile.Options
 	// Delay is how many rows after its prediction a row is learnt.
 	Delay int
+	// MinChange is the stream's publish.min_change.
+	MinChange float64
 	// Outputs takes one line of JSON for each accepted row. If it is nil, none is built.
 	Outputs io.Writer
 	// Reject is told of each rejected row.
@@ -63,7 +65,7 @@ func New(name string, opts Options) (*Run, error) {
 }
 
 func (r *Run) use(model learner.Spec) error {
-	e, err := engine.New([]engine.Epoch{{Config: engine.Config{Format: event.JSON, Model: model, DefaultKey: event.DefaultKey}}})
+	e, err := engine.New([]engine.Epoch{{Config: engine.Config{Format: event.JSON, Model: model, MinChange: r.opts.MinChange, DefaultKey: event.DefaultKey}}})
 	if err == nil {
 		e.Quiet = r.outputs == nil
 		r.engine = e
@@ -157,7 +159,7 @@ func (r *Run) reject(line int, cause string) {
 
 // write leaves errors to the next flush, which a bufio.Writer keeps them for.
 func (r *Run) write(result *engine.Result) {
-	if r.outputs == nil {
+	if r.outputs == nil || result.Kind == engine.Withheld {
 		return
 	}
 	line := result.Value
