@@ -109,7 +109,7 @@ func (p *partition) carryOut(ctx context.Context, plan *recovery.Plan, claim *st
 			return err
 		}
 	}
-	if plan.HistoryChanged && len(c.Models) > 1 {
+	if plan.HistoryChanged && !plan.StartOver {
 		p.log.Info("the model changes", "offset", c.Models.Last().From)
 	}
 	if c.Producer != nil {

@@ -61,12 +61,12 @@ func (r retrier) retry(ctx context.Context, dependency string, call func() error
 	var logged time.Time
 	readyAgain := func() {}
 	defer func() { readyAgain() }()
-	return retry.Do(ctx, call, func(err error, elapsed time.Duration) bool {
+	return retry.Do(ctx, call, func(err error, failingFor time.Duration) bool {
 		if ctx.Err() != nil || !retriable(err) {
 			return false
 		}
 		r.retries.WithLabelValues(dependency).Inc()
-		if elapsed > outageAfter && time.Since(logged) > logEvery {
+		if failingFor > outageAfter && time.Since(logged) > logEvery {
 			if logged.IsZero() {
 				readyAgain = r.readiness.fail(err)
 			}

@@ -54,7 +54,7 @@ write to the streams demo-traffic and demo-polls, and to no other.`,
 		},
 	}
 	cmd.Flags().DurationVar(&options.Duration, "for", 15*time.Second, "how long to run; 0 is until Ctrl-C")
-	// Not flags.register: a config that happens to be at hand must not be used.
+	// Unlike other commands, the demo must not pick up $OGD_CONFIG or ogd.yaml by itself.
 	cmd.Flags().StringVarP(&flags.file, "config", "c", "", "feed the service of this config `FILE`, and start no servers")
 	return cmd
 }

@@ -34,8 +34,8 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.sparse, "sparse", false, "for open vocabularies: a row costs only the features that it has")
 }
 
-// usesConfig reports whether to read a config. One that was not asked for
-// never mixes with a model that flags describe.
+// usesConfig reports whether to read a config. If flags describe the model, a
+// config is read only when it was asked for.
 func (f *modelFlags) usesConfig() bool {
 	if f.file != "" || f.stream != "" {
 		return true
@@ -84,7 +84,7 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 	return model, nil
 }
 
-// usualSettings let a type that needs a setting serve by itself on a command line.
+// usualSettings fill in a type's required setting when a flag gives only the type.
 var usualSettings = map[string]string{"ball": ",radius=1", "l1_ball": ",radius=1", "huber": ",delta=1", "pinball": ",quantile=0.5"}
 
 // override replaces a spec by the one that a flag gives, if it gives one.

@@ -22,7 +22,7 @@ type balancer struct {
 	census atomic.Pointer[census]
 }
 
-// census is what an assignment was made from.
+// census is the partition counts that an assignment was made from.
 type census struct {
 	topics []string
 	counts map[string]int
@@ -51,7 +51,7 @@ func (b *balancer) AssignGroups(members []kafka.GroupMember, _ []kafka.Partition
 	return assign(members, counts)
 }
 
-// seat is a member while partitions are dealt.
+// seat is a member and its share, while partitions are being assigned.
 type seat struct {
 	kafka.GroupMember
 	owned map[string][]int
@@ -78,7 +78,8 @@ func assign(members []kafka.GroupMember, counts map[string]int) kafka.GroupMembe
 	return assignments
 }
 
-// deal shares out one topic. What does not divide goes to the least loaded.
+// deal assigns the partitions of one topic. The remainder goes to the members
+// that have the fewest so far.
 func deal(topic string, count int, seats []*seat) {
 	slices.SortFunc(seats, func(a, b *seat) int {
 		return cmp.Or(cmp.Compare(a.load, b.load), cmp.Compare(len(b.owned[topic]), len(a.owned[topic])), cmp.Compare(a.ID, b.ID))

@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Bounds on how long a broker may take to answer. Between them it has the
-// session timeout, which is how long the user will wait for a silent process.
+// A broker has the session timeout to answer a request, kept within these
+// bounds. That setting is how long the user is willing to wait for a silent process.
 const (
 	minRequestTimeout = 2 * time.Second
 	maxRequestTimeout = 30 * time.Second
@@ -115,7 +115,7 @@ func (c *Client) brokerAt(address string) *broker {
 		DialTimeout: c.timeout,
 		// Brokers close a connection after ten idle minutes.
 		IdleTimeout: 4 * time.Minute,
-		// The Transport's metadata goes unused, so it asks seldom, and of no topic.
+		// The Transport's metadata goes unused, so it is refreshed seldom and names no topic.
 		MetadataTTL:    10 * time.Minute,
 		MetadataTopics: []string{},
 	}}
@@ -154,8 +154,8 @@ func (c *Client) roundTrip(ctx context.Context, b *broker, request kmsg.Request,
 	return nil, nil, fmt.Errorf("broker %s: %w", b.address, connectionError(err))
 }
 
-// ask sends a request to a broker. The response's byte slices, unlike its
-// strings, are not to be read.
+// ask sends a request to a broker. The response's byte slices point into a
+// buffer that has been released, so only its strings and numbers may be read.
 func ask[R kmsg.Response](ctx context.Context, c *Client, b *broker, request kmsg.Request) (R, error) {
 	response, body, err := c.roundTrip(ctx, b, request, 0)
 	body.release()

@@ -72,7 +72,7 @@ func Retriable(err error) bool {
 // Retry calls attempt until it succeeds, fails for good, or has been failing
 // for as long as patience.
 func Retry(ctx context.Context, patience time.Duration, attempt func() error) error {
-	return retry.Do(ctx, attempt, func(err error, elapsed time.Duration) bool { return Retriable(err) && elapsed < patience })
+	return retry.Do(ctx, attempt, func(err error, failingFor time.Duration) bool { return Retriable(err) && failingFor < patience })
 }
 
 // brokerError turns an error code, and the broker's own words if it gave any,

@@ -30,7 +30,7 @@ func (g *Group) newGeneration(generation *kafka.Generation) *Generation {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
 	})
 	g.balancer.owned.Store(new(slices.Clone(next.Assigned)))
-	// Only the leader watches, as only its rejoining makes the group rebalance.
+	// Only the leader watches the partition counts, as only its rejoining makes the group rebalance.
 	if census := g.balancer.census.Load(); census != nil {
 		next.start(func(ctx context.Context) { g.client.watchPartitions(ctx, census) })
 	}
@@ -77,7 +77,7 @@ func (g *Generation) Alive(ctx context.Context) error {
 	})
 }
 
-// Commit stores the group's offset in a partition, with a note.
+// Commit stores the group's offset in a partition, with its metadata.
 func (g *Generation) Commit(ctx context.Context, p Partition, offset int64, metadata string) error {
 	return g.client.atCoordinator(ctx, "committing an offset of", func(b *broker) error {
 		response, err := ask[*kmsg.OffsetCommitResponse](ctx, g.client, b, &kmsg.OffsetCommitRequest{

@@ -73,10 +73,10 @@ func (g *Group) Next(ctx context.Context) (*Generation, error) {
 			return nil, ErrNotMember
 		}
 		if errors.Is(err, kafka.SASLAuthenticationFailed) && !errors.Is(g.client.Ping(ctx), ErrDenied) {
-			// The Dialer says this of any hang-up during a login.
+			// The Dialer gives this error for any hang-up during a login.
 			err = io.EOF
 		}
-		// The group moving on during a join is no fault: kafka-go joins again.
+		// A rebalance in the middle of a join is not a fault: kafka-go joins again.
 		if err = connectionError(err); !errors.Is(err, ErrNotMember) {
 			return nil, fmt.Errorf("joining group %s: %w", g.client.config.Group, err)
 		}

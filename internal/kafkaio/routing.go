@@ -11,7 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Partition names one log.
+// Partition names one partition of a topic.
 type Partition struct {
 	Topic string
 	Index int

@@ -14,12 +14,20 @@ const (
 )
 
 // Do calls attempt until it succeeds, ctx ends, or again returns false. again
-// gets each error, and the time since the first attempt began.
-func Do(ctx context.Context, attempt func() error, again func(err error, elapsed time.Duration) bool) error {
+// gets each error, and the time since the first one. That leaves out the first
+// attempt itself, which may have waited long for good reason, as a fetch does.
+func Do(ctx context.Context, attempt func() error, again func(err error, failingFor time.Duration) bool) error {
 	var pause Backoff
-	for began := time.Now(); ; {
+	var firstFailed time.Time
+	for {
 		err := attempt()
-		if err == nil || !again(err, time.Since(began)) {
+		if err == nil {
+			return nil
+		}
+		if firstFailed.IsZero() {
+			firstFailed = time.Now()
+		}
+		if !again(err, time.Since(firstFailed)) {
 			return err
 		}
 		if ended := pause.Wait(ctx); ended != nil {

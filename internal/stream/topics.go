@@ -85,8 +85,8 @@ func ensureTopic(ctx context.Context, kafka *kafkaio.Client, name string, partit
 	err = retry.Do(ctx, func() (err error) {
 		topic, err = kafka.Describe(ctx, name)
 		return err
-	}, func(err error, elapsed time.Duration) bool {
-		return errors.Is(err, kafkaio.ErrNoTopic) && elapsed < spreadWait
+	}, func(err error, failingFor time.Duration) bool {
+		return errors.Is(err, kafkaio.ErrNoTopic) && failingFor < spreadWait
 	})
 	return topic, err
 }

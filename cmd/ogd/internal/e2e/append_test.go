@@ -139,7 +139,7 @@ func TestAProducerThatTheBrokerForgotStartsAgainAtZero(t *testing.T) {
 	w := fakeWorld(t)
 	w.steps(0, "k", 10)
 	w.run()
-	// Under a new id, and with no tail to learn better from, the partition is at
+	// With a new producer id, and no last record to read the sequence from, the partition is at
 	// sequence 10 with a broker that has never heard of it.
 	w.editCheckpoint(func(c *checkpoint.Checkpoint) { c.Producer.ID = 4242 })
 	var restarted atomic.Bool

@@ -14,7 +14,7 @@ import (
 type record struct {
 	key   string // empty: none
 	value []byte
-	// flaw is why the service will reject it, if that is plain without the model.
+	// flaw is why the service will reject it, if that can be told without the model.
 	flaw error
 }
 
@@ -48,7 +48,7 @@ func (e *encoder) encode(row *eventfile.Row) (record, error) {
 		}
 		return e.convert(e.event.Key, &e.event)
 	case flaw != nil:
-		// No default here: it would outrank the value's own key once that is mended.
+		// No default key is set: it would override the key in the value if the event were corrected and sent again.
 		return record{cmp.Or(string(row.Key), e.event.PeekKey(format, row.Value)), row.Value, flaw}, nil
 	default:
 		return record{key: cmp.Or(e.event.Key, event.DefaultKey), value: row.Value}, nil

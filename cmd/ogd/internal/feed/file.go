@@ -24,7 +24,7 @@ type Rows func(context.Context) iter.Seq2[[]eventfile.Row, error]
 
 // Tally counts the rows of a file.
 type Tally struct {
-	// Sent rows are on the topic, those that will be rejected among them.
+	// Sent rows are on the topic. They include those that the service will reject.
 	Sent int
 	// Skipped rows could not be made into records.
 	Skipped int

@@ -186,8 +186,8 @@ func (t *Tool) awaitStop(ctx context.Context) error {
 			return errRunning
 		}
 		return err
-	}, func(err error, elapsed time.Duration) bool {
-		return errors.Is(err, errRunning) && elapsed < t.KafkaConfig.SessionTimeout+time.Second
+	}, func(err error, failingFor time.Duration) bool {
+		return errors.Is(err, errRunning) && failingFor < t.KafkaConfig.SessionTimeout+time.Second
 	})
 }
 
