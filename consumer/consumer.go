@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/stream"
@@ -44,9 +46,10 @@ type Consumer struct {
 type runningStream struct {
 	stream.Config
 	retrier
-	store   store.Stream
-	watch   topicWatch
-	metrics streamMetrics
+	resolved engine.Config
+	store    store.Stream
+	watch    topicWatch
+	metrics  streamMetrics
 }
 
 // New checks the config and registers the metrics. It does not connect yet.
@@ -61,13 +64,19 @@ func New(cfg Config) (*Consumer, error) {
 	c := &Consumer{cfg: cfg, kafka: kafka, configReadAt: time.Now(), streams: map[string]*runningStream{}}
 	c.owned.Store(&map[kafkaio.Partition]*partition{})
 	for _, s := range cfg.Streams {
+		resolved, err := checkpoint.Resolve(s)
+		if err != nil {
+			kafka.Close()
+			return nil, err
+		}
 		metrics := newStreamMetrics(cfg.Metrics, s.Name)
 		c.streams[s.Input] = &runningStream{
-			Config:  s,
-			retrier: retrier{log: cfg.Log.With("stream", s.Name), readiness: &c.readiness, retries: metrics.retries},
-			store:   cfg.Store.Stream(s.Name),
-			watch:   topicWatch{kafka: kafka, stream: s},
-			metrics: metrics,
+			Config:   s,
+			resolved: resolved,
+			retrier:  retrier{log: cfg.Log.With("stream", s.Name), readiness: &c.readiness, retries: metrics.retries},
+			store:    cfg.Store.Stream(s.Name),
+			watch:    topicWatch{kafka: kafka, stream: s},
+			metrics:  metrics,
 		}
 	}
 	cfg.Metrics.MustRegister(partitionCollector{c})

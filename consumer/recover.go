@@ -27,7 +27,8 @@ type takeover struct {
 // decides on, and carries out its plan up to the first save.
 func (p *partition) takeOver(ctx context.Context) (t takeover, err error) {
 	facts := recovery.Facts{
-		Stream: p.stream.Config, ConfigReadAt: p.consumer.configReadAt, Build: build.Arithmetic(), Partition: p.input.Index,
+		Stream: p.stream.Config, Resolved: p.stream.resolved, ConfigReadAt: p.consumer.configReadAt,
+		Build: build.Arithmetic(), Partition: p.input.Index,
 	}
 	began := time.Now()
 	if t.claim, facts.Head, err = p.takeClaim(ctx); err != nil {
@@ -58,7 +59,7 @@ func (p *partition) takeOver(ctx context.Context) (t takeover, err error) {
 	}
 	t.engine, p.keptEngine = p.keptEngine, nil
 	if t.engine == nil || plan.StartOver || plan.HistoryChanged || facts.Head.Token != p.keptToken {
-		t.engine, err = engine.New(t.checkpoint.Models.Epochs())
+		t.engine, err = plan.NewEngine()
 	}
 	return t, err
 }

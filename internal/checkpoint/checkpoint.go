@@ -132,14 +132,18 @@ type Model struct {
 	ConfigReadAt time.Time `json:"read"`
 }
 
-// NewModel returns the model that a stream's config asks for on these topics.
-func NewModel(config stream.Config, topics stream.Topics) (Model, error) {
+// Resolve returns the engine's config for a stream, with the rule that this
+// release gives its model. It builds the model, which can take a second for a
+// large polytope, so call it once for all partitions.
+func Resolve(config stream.Config) (engine.Config, error) {
+	return engine.Config{Format: config.Format, Model: config.Model, MinChange: config.Publish.MinChange}.Resolved()
+}
+
+// NewModel returns a result of [Resolve] with the size limit of the points topic.
+func NewModel(resolved engine.Config, topics stream.Topics) Model {
 	const offsetHeaderBytes = 64
-	resolved, err := engine.Config{
-		Format: config.Format, Model: config.Model, MinChange: config.Publish.MinChange,
-		MaxOutputBytes: stream.MaxRecordBytes(topics.Output) - offsetHeaderBytes,
-	}.Resolved()
-	return Model{Epoch: engine.Epoch{Config: resolved}}, err
+	resolved.MaxOutputBytes = stream.MaxRecordBytes(topics.Output) - offsetHeaderBytes
+	return Model{Epoch: engine.Epoch{Config: resolved}}
 }
 
 // Last returns the model in force for new events. The history must not be empty.

@@ -29,21 +29,14 @@ func updateHistory(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metad
 	if metadata != nil && len(metadata.Models) > stored && sameJSON(metadata.Models[:stored].Epochs(), c.Models.Epochs()) {
 		c.Models = metadata.Models
 	}
-	next, err := checkpoint.NewModel(f.Stream, f.Topics)
-	if err != nil {
-		return false, err
-	}
+	next := checkpoint.NewModel(f.Resolved, f.Topics)
 	next.ConfigReadAt = f.ConfigReadAt
 	if len(c.Models) == 0 {
 		c.Models = checkpoint.History{next}
 		return true, nil
 	}
-	// Nothing may be added to a history that this release cannot run.
-	if _, err := engine.NewReader(c.Models.Epochs()); err != nil {
-		return false, stop(ModelInvalid, "the checkpoint's model is not valid: %v", err)
-	}
 	last := c.Models.Last()
-	if rule := last.Rule; rule != nil && rule.Layout > rule.LayoutVersion() {
+	if rule := last.Rule; rule != nil && rule.Validate() == nil && rule.Layout > rule.LayoutVersion() {
 		return false, stop(LaterRelease, "a later release of ogd has moved the keys to layout %d of rule %s", rule.Layout, rule.Type)
 	}
 	if next.ConfigReadAt.Before(last.ConfigReadAt) {
@@ -58,6 +51,10 @@ func updateHistory(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metad
 		last.ConfigReadAt = next.ConfigReadAt
 		return len(c.Models) != stored, nil
 	}
+	// A history that this release cannot run must not be blamed on the config.
+	if _, err := newEngine(c); err != nil {
+		return false, err
+	}
 	// With no keys, as when a wrong dimension had every event rejected, any model will do.
 	if err := Follows(next.Model, last.Model); err != nil && (f.Head.Keys > 0 || unanswered > c.Offset) {
 		return false, stop(ModelRefused, "%v", err)
@@ -65,6 +62,17 @@ func updateHistory(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metad
 	next.From = max(unanswered, last.From)
 	c.Models = append(c.Models, next)
 	return true, nil
+}
+
+// NewEngine returns an engine for the plan's history of models, or a [Stop].
+func (p *Plan) NewEngine() (*engine.Engine, error) { return newEngine(p.Checkpoint) }
+
+func newEngine(c *checkpoint.Checkpoint) (*engine.Engine, error) {
+	e, err := engine.New(c.Models.Epochs())
+	if err != nil {
+		return nil, stop(ModelInvalid, "the checkpoint's model is not valid: %v", err)
+	}
+	return e, nil
 }
 
 func sameJSON(a, b any) bool {

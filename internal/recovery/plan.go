@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
@@ -16,9 +17,11 @@ import (
 // The owner must read Kafka after it has claimed the checkpoint. Until then an
 // earlier owner can start new appends, which the tails would not show.
 type Facts struct {
-	// Stream is this instance's config, ConfigReadAt the time when it was read,
-	// and Build names this program and CPU type.
+	// Stream is this instance's config, and Resolved the result of
+	// [checkpoint.Resolve] for it. ConfigReadAt is when it was read, and Build
+	// names this program and CPU type.
 	Stream       stream.Config
+	Resolved     engine.Config
 	ConfigReadAt time.Time
 	Build        string
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
@@ -54,10 +55,15 @@ func (s *scene) newCheckpoint() *checkpoint.Checkpoint {
 }
 
 func (s *scene) model(from int64, spec learner.Spec) checkpoint.Model {
-	model, err := checkpoint.NewModel(stream.Config{Model: spec}, s.Topics)
-	s.must(err)
+	model := checkpoint.NewModel(s.resolve(stream.Config{Model: spec}), s.Topics)
 	model.From, model.ConfigReadAt = from, noon
 	return model
+}
+
+func (s *scene) resolve(config stream.Config) engine.Config {
+	resolved, err := checkpoint.Resolve(config)
+	s.must(err)
+	return resolved
 }
 
 // tail is that of a topic with so many records, the last of which answers an input offset.
@@ -84,6 +90,7 @@ func (s *scene) flushRedis() { s.saved, s.Head = nil, store.Head{Mark: -1} }
 
 func (s *scene) decide() (*Plan, error) {
 	f := s.Facts
+	f.Resolved = s.resolve(f.Stream)
 	if s.saved != nil {
 		f.Head = s.head(s.saved)
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
@@ -108,6 +109,11 @@ var stops = []struct {
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model = ball(4, 1) })},
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model, s.Head.Keys, s.Head.Mark = ball(4, 1), 0, 10 })},
 	{ModelInvalid, "torus", atTakeover(func(s *scene) { s.saved.Models[0].Model.Set.Type = "torus" })},
+	{ModelInvalid, "torus", func(s *scene) error {
+		s.saved.Models[0].Model.Set.Type, s.ConfigReadAt = "torus", noon.Add(-time.Hour)
+		_, err := s.plan().NewEngine()
+		return err
+	}},
 	{LaterRelease, "format 200", atTakeover(func(s *scene) { s.saved, s.Head.Position = nil, laterFormat() })},
 	{LaterRelease, "layout 200", atTakeover(func(s *scene) { s.saved.Models[0].Rule.Layout = 200 })},
 	{LaterRelease, "lost the checkpoint", atTakeover(func(s *scene) {

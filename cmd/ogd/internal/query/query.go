@@ -96,11 +96,7 @@ func (v view) inspector(ctx context.Context, partition int) (inspector, error) {
 
 // homelessInspector reads states that carry their own model.
 func (v view) homelessInspector() (inspector, error) {
-	config, err := engine.Config{Format: v.Format, Model: v.Model}.Resolved()
-	if err != nil {
-		return nil, err
-	}
-	return newInspector([]engine.Epoch{{Config: config}}, 0)
+	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0)
 }
 
 func newInspector(history []engine.Epoch, offset int64) (inspector, error) {

@@ -54,9 +54,11 @@ func (t *Tool) prepare(ctx context.Context) error {
 		t.topics, err = stream.EnsureTopics(ctx, t.Kafka, t.Stream)
 		return err
 	})
-	if err == nil {
-		t.model, err = checkpoint.NewModel(t.Stream, t.topics)
+	if err != nil {
+		return err
 	}
+	resolved, err := checkpoint.Resolve(t.Stream)
+	t.model = checkpoint.NewModel(resolved, t.topics)
 	return err
 }
 
