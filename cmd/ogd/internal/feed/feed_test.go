@@ -67,7 +67,7 @@ func rowsOf(in io.Reader) Rows {
 	}
 }
 
-func (f *fixture) send(homes Homes, text string) (tally Tally, problems []Problem) {
+func (f *fixture) send(homes producer.Homes, text string) (tally Tally, problems []Problem) {
 	f.t.Helper()
 	tally, err := f.sender(homes).SendFile(f.ctx, rowsOf(strings.NewReader(text)), func(p Problem) { problems = append(problems, p) })
 	f.must(err)
