@@ -21,6 +21,26 @@ func (l *Learner) change(p *plan, w *Scratch) {
 	l.noteIntercept(w)
 }
 
+// inherit moves the key to a plan that differs only in its rule, if the new rule can
+// go on from the old. The key then keeps its step size, regret and bound.
+func (l *Learner) inherit(p *plan, w *Scratch) bool {
+	old := l.plan
+	heir, ok := p.rule.(rule.Heir)
+	if !ok || old.bounder == nil || !old.equal(p.shape) || canonical(old.inForce.Set) != canonical(p.inForce.Set) {
+		return false
+	}
+	from := *l.view(w)
+	next, sum := *l, w.sum
+	to := next.carry(p, false, w)
+	if !heir.Inherit(to, &from, old.inForce.Rule.Type) {
+		return false
+	}
+	copy(w.sum, sum)
+	next.regret = l.regret
+	*l = next
+	return true
+}
+
 // sameRule reports whether the state of p's rule means the same to that of next.
 func (p *plan) sameRule(next *plan) bool {
 	return p.inForce.Rule.Type == next.inForce.Rule.Type &&

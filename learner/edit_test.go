@@ -110,16 +110,17 @@ func TestMoveKeepsADrainedCoordinateDrained(t *testing.T) {
 }
 
 func TestMoveKeepsWhatItCan(t *testing.T) {
-	const box = "set: {type: box, lower: -1, upper: 1}"
+	const box, adaptive = "set: {type: box, lower: -1, upper: 1}", ", rule: {type: adaptive}"
 	for _, c := range []struct {
 		model            string
 		stepSize, regret bool
 	}{
-		{box + ", id_window: 5, dimension: 1, start: [0.5]", true, true},
-		{"set: {type: box, lower: -1, upper: 1.01}", true, false},
+		{box + adaptive + ", id_window: 5, dimension: 1, start: [0.5]", true, true},
+		{"set: {type: box, lower: -1, upper: 1.01}" + adaptive, true, false},
+		{box, true, true},
 		{box + ", rule: {type: adagrad}", false, false},
 	} {
-		k := newKey(t, box)
+		k := newKey(t, box+adaptive)
 		for range 1000 {
 			k.push(1)
 		}
@@ -200,9 +201,9 @@ func TestSeedGoesOnFromAPublishedPoint(t *testing.T) {
 func TestDefaultRules(t *testing.T) {
 	for model, want := range map[string]string{
 		"set: {type: simplex}, loss: {type: log_wealth}":                    "exponentiated",
-		"set: {type: budget, costs: 1, limit: 1}, loss: {type: log_wealth}": "adaptive",
-		"set: {type: ball, radius: 1}, loss: {type: squared}":               "adaptive",
-		"sparse: true, set: {type: box, lower: 0, upper: 1}":                "adagrad",
+		"set: {type: budget, costs: 1, limit: 1}, loss: {type: log_wealth}": "gradual",
+		"set: {type: ball, radius: 1}, loss: {type: squared}":               "gradual",
+		"sparse: true, set: {type: box, lower: 0, upper: 1}":                "gradual",
 		"loss: {type: hinge}":                               "auto",
 		"set: {type: box, lower: 0}, loss: {type: squared}": "coin",
 		"": "coin",
@@ -237,8 +238,8 @@ func TestBadSpecsNameTheirFieldAndTheFix(t *testing.T) {
 		{"rule: {type: adam}", "rule.type", "adaptive, "},
 		{"rule: {type: adaptive}", "rule.type", "needs a bounded set; for this model use coin"},
 		{"rule: {type: auto}", "rule.type", "use coin"},
-		{"rule: {type: adagrad}, set: {type: simplex}", "rule.type", "use adaptive"},
-		{"rule: {type: exponentiated}, set: {type: simplex, lower: -1}, dimension: 2", "rule.type", "use adaptive"},
+		{"rule: {type: adagrad}, set: {type: simplex}", "rule.type", "use gradual"},
+		{"rule: {type: exponentiated}, set: {type: simplex, lower: -1}, dimension: 2", "rule.type", "use gradual"},
 		{"rule: {type: constant}", "rule.rate", "needs rate"},
 		{"rule: {type: constant, rate: 0}", "rule.rate", "positive"},
 		{"rule: {type: constant, rate: .nan}", "rule.rate", "positive"},

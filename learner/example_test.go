@@ -29,7 +29,7 @@ func Example() {
 	regret, bound := key.Regret(w)
 	fmt.Printf("round %d: %.2f, regret %.1f, at most %.1f\n", key.Round(), key.Point(), regret, bound)
 	// Output:
-	// round 11: [0.05 0.90 0.05], regret 2.9, at most 20.5
+	// round 11: [0.07 0.88 0.05], regret 10.0, at most 30.1
 }
 
 // Learn a running median from labels alone.

@@ -2,6 +2,7 @@ package learner
 
 import (
 	"cmp"
+	"math"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -40,8 +41,10 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 	} else if in.Delay > 0 || f.Played.given() {
 		l.regret.unknown = true
 	}
-	if p.centred {
-		centre(in.Gradient)
+	if in.Level = 0; p.centred {
+		if mean := centre(in.Gradient); form == formGradient {
+			in.Level = math.Abs(mean)
+		}
 		measure(in)
 	}
 	if p.bounder != nil {
@@ -83,7 +86,7 @@ func measure(in *rule.Feedback) {
 // centre subtracts the mean from a gradient. On a simplex that changes neither
 // the regret nor a projected step, but a common offset would swell the norm and
 // so shrink every step size.
-func centre(g []float64) {
+func centre(g []float64) (mean float64) {
 	// Taking off one element first leaves exact zeros where all are equal.
 	first, sum := g[0], 0.0
 	for i := range g {
@@ -91,4 +94,5 @@ func centre(g []float64) {
 		sum += g[i]
 	}
 	floats.AddConst(-sum/float64(len(g)), g)
+	return first + sum/float64(len(g))
 }

@@ -28,6 +28,9 @@ func (l *Learner) Move(m *Model, w *Scratch) {
 		l.plan = p
 		return
 	}
+	if l.inherit(p, w) {
+		return
+	}
 	if l.change(p, w); !l.finite() {
 		l.begin(p, Vector{}, 0, w)
 	}

@@ -77,7 +77,7 @@ func TestPollsBlendUntuned(t *testing.T) {
 }
 
 func TestAdaptiveIsTheTextbookOnOrdinaryGradients(t *testing.T) {
-	model, rng := newModel(t, "set: {type: ball, radius: 1}"), seeded(5)
+	model, rng := newModel(t, "rule: {type: adaptive}, set: {type: ball, radius: 1}"), seeded(5)
 	for range 200 {
 		k := &key{Learner: model.New(), t: t}
 		x, q := make([]float64, 16), 0.0
@@ -105,7 +105,7 @@ func TestAdaptiveIsTheTextbookOnOrdinaryGradients(t *testing.T) {
 
 func TestFastConvergenceIsNotTakenForAWildFirstGradient(t *testing.T) {
 	// The first step lands at 7.07, so all later gradients are small beside the first.
-	k := newKey(t, "set: {type: box, lower: 0, upper: 10}, start: [0]")
+	k := newKey(t, "rule: {type: adaptive}, set: {type: box, lower: 0, upper: 10}, start: [0]")
 	k.push(-14)
 	for range 200 {
 		k.push(2 * (k.point()[0] - 7))
@@ -114,7 +114,7 @@ func TestFastConvergenceIsNotTakenForAWildFirstGradient(t *testing.T) {
 }
 
 func TestAdaptiveIgnoresACommonOffset(t *testing.T) {
-	k := newKey(t, "set: {type: simplex}")
+	k := newKey(t, "rule: {type: adaptive}, set: {type: simplex}")
 	for range 3 {
 		k.push(0.1, 0.1, 0.1)
 	}
@@ -126,7 +126,7 @@ func TestAdaptiveIgnoresACommonOffset(t *testing.T) {
 }
 
 func TestAdaptiveTakesSmallerStepsOnLateFeedback(t *testing.T) {
-	k := newKey(t, "set: {type: box, lower: -1, upper: 1}")
+	k := newKey(t, "rule: {type: adaptive}, set: {type: box, lower: -1, upper: 1}")
 	k.push(1)
 	k.push(0)
 	k.step(&learner.Feedback{Gradient: array(-1), Round: 1})
@@ -148,7 +148,7 @@ func TestAnEditOfTheSetKeepsTheStepSize(t *testing.T) {
 }
 
 func TestWildGradientsAreClippedLessAndLess(t *testing.T) {
-	k := newKey(t, "set: {type: box, lower: -1, upper: 1}")
+	k := newKey(t, "rule: {type: adaptive}, set: {type: box, lower: -1, upper: 1}")
 	k.push(3)
 	k.push(4)
 	if r := k.push(-1e9); !r.Clipped {
@@ -193,6 +193,8 @@ func TestUntunedRulesOutliveShocks(t *testing.T) {
 	for _, spec := range []string{
 		"set: {type: ball, radius: 1}",
 		"set: {type: simplex}",
+		"set: {type: ball, radius: 1}, rule: {type: adaptive}",
+		"set: {type: simplex}, rule: {type: adaptive}",
 		"set: {type: box, lower: -1, upper: 1}, rule: {type: adagrad}",
 		"set: {type: ball, radius: 1}, rule: {type: tracking}",
 		"set: {type: simplex}, rule: {type: exponentiated}",

@@ -21,7 +21,8 @@ func byName(v learner.Vector) map[string]float64 {
 
 func TestSparseKeysAgreeWithDenseOnes(t *testing.T) {
 	forEachPairing(t, func(t *testing.T, p pairing) {
-		if !p.sparse || p.rule.Input() != rule.Gradients {
+		// Sparse gradual has a step size for each coordinate, and dense gradual one for all.
+		if !p.sparse || p.rule.Input() != rule.Gradients || p.rule.Type == "gradual" {
 			return
 		}
 		twin, _ := pair(p.ruleSpec, p.setSpec, "dimension: 3")
@@ -69,7 +70,7 @@ func TestChangesAddUpToThePointThroughAFullVocabulary(t *testing.T) {
 }
 
 func TestSparseLimits(t *testing.T) {
-	k := newKey(t, "sparse: true, vocabulary: 2, start: 0.5, set: {type: box, lower: 0, upper: 1}")
+	k := newKey(t, "sparse: true, vocabulary: 2, start: 0.5, set: {type: box, lower: 0, upper: 1}, rule: {type: adagrad}")
 	k.wantStepRefused(learner.CodeDimension, "raise model.vocabulary", &learner.Feedback{Gradient: object("a b c", 1, 1, 1)})
 	k.step(&learner.Feedback{Gradient: object("a b", 1, -1)})
 	k.wantStepRefused(learner.CodeCoordinate, "twice", &learner.Feedback{Gradient: object("a a", 1, 1)})

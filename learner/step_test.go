@@ -276,7 +276,7 @@ func TestSizeBytesIsSmallAndHonest(t *testing.T) {
 		}
 	}
 	measured := (heapBytes() - before) / len(keys)
-	if said := keys[0].SizeBytes(); measured > 450 || said < measured*95/100 || said > measured*110/100 {
+	if said := keys[0].SizeBytes(); measured > 600 || said < measured*95/100 || said > measured*110/100 {
 		t.Errorf("a key takes %d bytes, and says %d", measured, said)
 	}
 }

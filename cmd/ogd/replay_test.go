@@ -59,7 +59,7 @@ func TestReplayCommandLines(t *testing.T) {
 		{"ab.csv --config none.yaml", "", 2, "no config file none.yaml"},
 		{"ab.csv --label A", "", 2, "need a loss"},
 		{"ab.csv --loss sqared", "", 2, `did you mean "squared"?`},
-		{"ab.csv --set simplex --rule auto", "", 2, "use adaptive"},
+		{"ab.csv --set simplex --rule auto", "", 2, "use gradual"},
 		{"ab.csv -q --summary -", "", 0, `{"events":1,"rejected":0,"keys":{"default":{`},
 		{"town.csv --loss squared --label y", "", 2, `--categorical "town"`},
 		{"town.csv --loss pinball --label y --categorical town", "", 0, `"town=Oslo"`},

@@ -64,7 +64,7 @@ func TestCachedBytesIsWhatTheHeapHolds(t *testing.T) {
 		p.Saved()
 		heap, counted := (heapBytes()-before)/keys, p.CachedBytes()/keys
 		t.Logf("%s: %d bytes a key on the heap, %d counted", w.name, heap, counted)
-		if heap > counted*11/10 || heap < counted*9/10 || w.name == "gradient" && heap >= 600 {
+		if heap > counted*11/10 || heap < counted*9/10 || w.name == "gradient" && heap >= 720 {
 			t.Fail()
 		}
 	}

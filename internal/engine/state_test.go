@@ -18,8 +18,10 @@ import (
 const ballModel = `{"dimension":2,"set":{"type":"ball","radius":1}}`
 
 // trained returns a partition that has stored the key "k", at round 3.
-func trained(t testing.TB) *partition {
-	p := newPartition(t, modelFrom(t, 0, `{}`), modelFrom(t, 0, ballModel))
+func trained(t testing.TB) *partition { return trainedUnder(t, ballModel) }
+
+func trainedUnder(t testing.TB, model string) *partition {
+	p := newPartition(t, modelFrom(t, 0, `{}`), modelFrom(t, 0, model))
 	p.batch(record(0, "k", `{"gradient":[1,2],"id":"first"}`), record(1, "k", `{"gradient":[-3,1]}`))
 	p.save()
 	return p
@@ -127,7 +129,7 @@ func FuzzState(f *testing.F) {
 func TestOldStatesOpen(t *testing.T) {
 	for _, name := range []string{"state-v1.bin", "portable-v1.bin"} {
 		p := trained(t)
-		want, _ := p.Status("k")
+		want, _ := trainedUnder(t, strings.TrimSuffix(ballModel, "}")+`,"rule":{"type":"adaptive"}}`).Status("k") // the default then
 		state, err := os.ReadFile("testdata/" + name)
 		must(t, err)
 		p.restart()

@@ -52,7 +52,7 @@ const hedgeWildRatio = 1000
 func newExponentiated(s *Spec, p Problem) (Rule, error) {
 	simplex := p.Set.(*set.Simplex)
 	if simplex.Total <= 0 || slices.Min(simplex.Lower) < 0 {
-		return nil, field.Errorf("type", "rule exponentiated needs a simplex with a positive total and no negative lower bound; use adaptive")
+		return nil, field.Errorf("type", "rule exponentiated needs a simplex with a positive total and no negative lower bound; use gradual")
 	}
 	r := &exponentiated{total: simplex.Total, rate: orDefault(s.Rate, 0), simplex: simplex}
 	for i, upper := range simplex.Upper {

@@ -77,6 +77,16 @@ type Rearranger interface {
 	Rearrange(to, from *State, source []int)
 }
 
+// Heir is a rule that can go on from the state of another, as a new default must
+// from the one before it.
+type Heir interface {
+	// Inherit fills the zeroed Head and Rows of to from the state of an earlier type
+	// of rule, in the same set and at the same Point. It reports false, and writes
+	// nothing, unless it keeps that rule's step size and its Bound goes on covering
+	// that rule's steps. Begin is not called.
+	Inherit(to, from *State, earlier string) bool
+}
+
 // Upgrader is a rule whose layout has changed since it was first released. A rule
 // that changes the size or meaning of its numbers must raise the layout version in
 // its row of the table, and implement this, or stored keys could not be read.

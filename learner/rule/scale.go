@@ -72,14 +72,9 @@ func (q *gradientScale) admit(f *Feedback, ratio float64) (excess, dropped float
 func (q *gradientScale) clip(f *Feedback) (excess float64) {
 	limit := q[scaleRoot] * math.Pow10(int(q[scaleStreak]))
 	q[scaleStreak]++
-	if f.Norm <= limit {
-		return 0
+	if excess = f.Shrink(limit); excess > 0 {
+		f.Clipped = true
 	}
-	for i, g := range f.Gradient {
-		f.Gradient[i] = g / f.Norm * limit
-	}
-	excess = f.Norm - limit
-	f.Norm, f.Square, f.Clipped = limit, limit*limit, true
 	return excess
 }
 

@@ -72,6 +72,7 @@ var table = []kind{
 	{name: "exponentiated", layout: 1, optional: []string{"rate"}, needs: aSimplex, build: newExponentiated},
 	{name: "fixed_horizon", layout: 1, required: []string{"horizon", "gradient_bound"}, needs: boundedSet, build: newFixedHorizon},
 	{name: "ftrl", layout: 1, optional: []string{"rate", "l1", "l2"}, needs: boxOrNoSet, sparse: true, build: newFTRL},
+	{name: "gradual", layout: 1, needs: boundedSet, sparse: true, build: newGradual},
 	{name: "strongly_convex", layout: 1, required: []string{"modulus"}, needs: anySet, build: newStronglyConvex},
 	{name: "tracking", layout: 1, needs: boundedSet, build: newTracking},
 }
@@ -97,10 +98,8 @@ func Default(o Outline) *Spec {
 	switch {
 	case loss.TraitsOf(o.Loss).Family == loss.Growth && aSimplex.met(o):
 		return &Spec{Type: "exponentiated", Rate: new(0.05)}
-	case o.Bounded && o.Sparse:
-		return &Spec{Type: "adagrad"}
 	case o.Bounded:
-		return &Spec{Type: "adaptive"}
+		return &Spec{Type: "gradual"}
 	case labelsOnly.met(o):
 		return &Spec{Type: "auto"}
 	}

@@ -17,10 +17,12 @@ const maxFaceDistance = 1e100
 // polytope is an intersection of half-spaces. An equality is two of them.
 type polytope struct {
 	faces
-	box      Box
-	flat     []bool // the faces that come from equalities
-	start    []float64
-	diameter func() float64 // costs more than all else, and validation does not need it
+	box   Box
+	flat  []bool // the faces that come from equalities
+	start []float64
+	// These cost more than all else, and validation does not need them.
+	around   func() Box
+	diameter func() float64
 }
 
 // polytopeBuilder keeps where each face came from, for messages.
@@ -129,7 +131,7 @@ func (b *polytopeBuilder) finish() (Set, error) {
 		return nil, b.emptyError(conflict)
 	}
 	p.box.Project(p.start, nil)
-	p.diameter = sync.OnceValue(p.measure)
+	p.around, p.diameter = sync.OnceValue(p.findBox), sync.OnceValue(p.measure)
 	return &p, nil
 }
 

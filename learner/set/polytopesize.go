@@ -17,12 +17,22 @@ const maxMeasuringWork = 1 << 24
 // measure returns the less of two bounds on the diameter. The exact value is
 // NP-hard to find.
 func (p *polytope) measure() float64 {
-	var w Scratch
-	around := p.roughBox()
-	if n := int64(len(p.start)); n*n*n*int64(len(p.list)) <= maxMeasuringWork {
-		around = boxAround(p, p.start, &w)
+	around := p.around()
+	return min(norm(around.sides()), p.slackBound(new(Scratch)))
+}
+
+// isSmall reports whether the tightest box around the polytope is quick to find.
+func (p *polytope) isSmall() bool {
+	n := int64(len(p.start))
+	return n*n*n*int64(len(p.list)) <= maxMeasuringWork
+}
+
+// findBox returns a box around the polytope, which is the tightest if that is small.
+func (p *polytope) findBox() Box {
+	if p.isSmall() {
+		return boxAround(p, p.start, new(Scratch))
 	}
-	return min(norm(around.sides()), p.slackBound(&w))
+	return p.roughBox()
 }
 
 // roughBox returns the bounds, narrowed by each row in turn.

@@ -46,14 +46,19 @@ func newSimplex(spec *Spec, sp space) (Set, error) {
 
 // measure returns a bound on the diameter, which is exact if there are no caps.
 func (s *Simplex) measure() float64 {
-	k := s.knapsack
-	if mask, _ := k.box.movable(); sumSquares(mask) < 2 {
+	if mask, _ := s.knapsack.box.movable(); sumSquares(mask) < 2 {
 		return 0
 	}
-	k.box = k.reach()
-	around := k.mirrored().reach()
+	around := s.around()
 	// Rounding must not make the diagonal win where the two are equal.
 	return min(math.Sqrt2*min(s.above, s.below), norm(around.sides())*(1+4*epsilon))
+}
+
+// around returns the smallest box around the set.
+func (s *Simplex) around() Box {
+	k := s.knapsack
+	k.box = k.reach()
+	return k.mirrored().reach()
 }
 
 // Project implements [Set].

@@ -33,6 +33,7 @@ type Feedback struct {
 	Gradient []float64
 	Norm     float64 // ‖Gradient‖
 	Square   float64 // Norm², summed in order; it can underflow
+	Level    float64 // the size of the mean that a simplex took off a gradient event; else 0
 
 	Features  []float64 // 0 where missing
 	Missing   []bool    // nil if no feature is missing
@@ -49,6 +50,20 @@ type Feedback struct {
 	Probability float64
 
 	Clipped bool // set by a rule that scaled the feedback down
+}
+
+// Shrink scales the gradient down to a norm, if it is above that, and returns the
+// norm that it cut off.
+func (f *Feedback) Shrink(norm float64) (excess float64) {
+	if f.Norm <= norm {
+		return 0
+	}
+	for i, g := range f.Gradient {
+		f.Gradient[i] = g / f.Norm * norm
+	}
+	excess = f.Norm - norm
+	f.Norm, f.Square = norm, norm*norm
+	return excess
 }
 
 // Scratch is working space for one goroutine. The zero value is ready to use.
