@@ -31,7 +31,7 @@ func (p *Proposal) Decide(f *Feedback, seed uint64) error {
 		return refuse(CodeFeedback, "decide draws an option from shares, so the simplex needs a total above 0 and no lower bound below 0")
 	}
 	shares := l.Point()
-	position, probability := draw(shares, uniform(l.seed, seed))
+	position, probability := Draw(shares, uniform(l.seed, seed))
 	if r.Chosen, r.Probability = OptionAt(position), probability; l.plan.names != nil {
 		r.Chosen.Name = l.plan.names[position]
 	}
@@ -52,9 +52,9 @@ func uniform(keySeed uint32, seed uint64) float64 {
 	return float64(xxh3.Hash(both[:])>>11) / (1 << 53)
 }
 
-// draw returns the option on which u in [0, 1) falls, and its part of the shares' sum.
+// Draw returns the option on which u in [0, 1) falls, and its part of the shares' sum.
 // Rounding never makes it choose an option that has no share.
-func draw(shares []float64, u float64) (position int, probability float64) {
+func Draw(shares []float64, u float64) (position int, probability float64) {
 	total := 0.0
 	for _, share := range shares {
 		total += share

@@ -45,7 +45,8 @@ Start with "ogd demo", which needs no Kafka or Redis.`,
 		SilenceUsage:  true,
 	}
 	addGroup(root, "With no servers:", demoCommand(), replayCommand())
-	addGroup(root, "With Kafka and Redis:", serveCommand(), sendCommand(), watchCommand(), getCommand(), checkCommand(), stateCommand())
+	addGroup(root, "With Kafka and Redis:", serveCommand(), sendCommand(), watchCommand(), getCommand(),
+		freezeCommand(), thawCommand(), rollbackCommand(), checkCommand(), stateCommand())
 	root.AddCommand(versionCommand())
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
