@@ -14,6 +14,23 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 		return nil
 	}
 	config, out := e.config(), &e.result.Output
+	e.describe(after, step, before)
+	if e.Quiet && config.MaxOutputBytes == 0 {
+		return nil
+	}
+	e.value = config.Format.AppendOutput(e.value[:0], out)
+	if size := len(out.Key) + len(e.value); config.MaxOutputBytes > 0 && size > config.MaxOutputBytes {
+		return reject(ReasonOutputTooLarge,
+			"the output would take %d bytes, and the output topic has room for %d: raise its max.message.bytes, or use protobuf or a sparse model",
+			size, config.MaxOutputBytes)
+	}
+	e.result.Value = e.value
+	return nil
+}
+
+// describe fills in the output.
+func (e *Engine) describe(after *learner.Learner, step *learner.Result, before *learner.Learner) {
+	out := &e.result.Output
 	out.Round, out.ID = after.Round(), e.result.Event.ID
 	out.Prediction, out.HasPrediction = step.Prediction, step.HasPrediction
 	e.result.Score = step.Score
@@ -28,17 +45,6 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 	out.Intercept, out.HasIntercept = after.Intercept()
 
 	out.Chosen, out.Probability = step.Chosen, step.Probability
-	if e.Quiet && config.MaxOutputBytes == 0 {
-		return nil
-	}
-	e.value = config.Format.AppendOutput(e.value[:0], out)
-	if size := len(out.Key) + len(e.value); config.MaxOutputBytes > 0 && size > config.MaxOutputBytes {
-		return reject(ReasonOutputTooLarge,
-			"the output would take %d bytes, and the output topic has room for %d: raise its max.message.bytes, or use protobuf or a sparse model",
-			size, config.MaxOutputBytes)
-	}
-	e.result.Value = e.value
-	return nil
 }
 
 // listChanges cuts a sparse key's point down to what a reader needs to keep a copy

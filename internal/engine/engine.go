@@ -24,6 +24,7 @@ type Engine struct {
 	// The record in hand.
 	epoch  int32
 	result Result
+	seed   uint64 // of a decision's draw
 
 	// Memory that is used again and again.
 	event   event.Event
@@ -82,7 +83,7 @@ func (e *Engine) config() *epoch { return &e.history.epochs[e.epoch] }
 func (e *Engine) begin(ev *event.Event, offset int64) {
 	e.epoch = e.history.at(offset)
 	e.result = Result{Event: ev}
-	e.result.Output.Offset = offset
+	e.result.Output.Offset, e.seed = offset, uint64(offset)
 }
 
 func (e *Engine) decode(r *Record) error {
@@ -218,7 +219,7 @@ func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
 		err = p.Predict(&ev.Feedback)
 	case event.Decide:
 		// No two records of a key share an offset, so each gets a draw of its own.
-		err = p.Decide(&ev.Feedback, uint64(e.result.Output.Offset))
+		err = p.Decide(&ev.Feedback, e.seed)
 	case event.Reset:
 		err = p.Reset(ev.Played, ev.Intercept)
 	case event.Freeze, event.Thaw:

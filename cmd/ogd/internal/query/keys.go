@@ -152,18 +152,18 @@ func (v view) scan(ctx context.Context, at *cursor, search string, space *room) 
 	}
 }
 
-func statuses(entries []store.Entry, inspect inspector) []engine.Status {
+func statuses(entries []store.Entry, inspect *inspector) []engine.Status {
 	var keys []engine.Status
 	for _, entry := range entries {
 		// One corrupt key must not hide the rest; asking for it gives the cause.
-		if status, err := inspect(entry.Key, entry.State); err == nil {
+		if status, err := inspect.status(entry.Key, entry.State); err == nil {
 			keys = append(keys, status)
 		}
 	}
 	return keys
 }
 
-func (v view) scanHash(ctx context.Context, hash int, q store.Query) (entries []store.Entry, next uint64, inspect inspector, err error) {
+func (v view) scanHash(ctx context.Context, hash int, q store.Query) (entries []store.Entry, next uint64, inspect *inspector, err error) {
 	if hash < store.Shards {
 		if entries, next, err = v.stored.Homeless().Scan(ctx, hash, q); len(entries) > 0 {
 			inspect, err = v.homelessInspector()

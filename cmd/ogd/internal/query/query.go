@@ -77,12 +77,19 @@ func (v view) partitions(ctx context.Context) (int, error) {
 	}
 }
 
-// inspector reads stored states.
-type inspector func(key string, state []byte) (engine.Status, error)
+// inspector reads stored states as they stand at an input offset.
+type inspector struct {
+	*engine.Reader
+	offset int64
+}
+
+func (i *inspector) status(key string, state []byte) (engine.Status, error) {
+	return i.Inspect(key, state, i.offset)
+}
 
 // inspector returns the reader of a partition's states. It is nil while the
 // partition has none to show: a rebuild's are unchecked until it is over.
-func (v view) inspector(ctx context.Context, partition int) (inspector, error) {
+func (v view) inspector(ctx context.Context, partition int) (*inspector, error) {
 	head, err := v.stored.Partition(partition).Head(ctx)
 	if err != nil {
 		return nil, err
@@ -95,16 +102,16 @@ func (v view) inspector(ctx context.Context, partition int) (inspector, error) {
 }
 
 // homelessInspector reads states that carry their own model.
-func (v view) homelessInspector() (inspector, error) {
+func (v view) homelessInspector() (*inspector, error) {
 	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0)
 }
 
-func newInspector(history []engine.Epoch, offset int64) (inspector, error) {
+func newInspector(history []engine.Epoch, offset int64) (*inspector, error) {
 	e, err := engine.NewReader(history)
 	if err != nil {
 		return nil, err
 	}
-	return func(key string, state []byte) (engine.Status, error) { return e.Inspect(key, state, offset) }, nil
+	return &inspector{e, offset}, nil
 }
 
 // Key returns a key's status.
@@ -120,7 +127,7 @@ func (r *Reader) Key(ctx context.Context, stream, key string) (engine.Status, er
 	if state == nil || inspect == nil {
 		return engine.Status{}, cmp.Or(v.checkNotRebuilding(ctx), fmt.Errorf("%w: stream %s has no key %q", ErrNoKey, stream, key))
 	}
-	status, err := inspect(key, state)
+	status, err := inspect.status(key, state)
 	return status, unreadable(err)
 }
 
@@ -136,7 +143,7 @@ func (v view) checkNotRebuilding(ctx context.Context) error {
 	return err
 }
 
-func (v view) find(ctx context.Context, key string) ([]byte, inspector, error) {
+func (v view) find(ctx context.Context, key string) ([]byte, *inspector, error) {
 	homes, err := v.stored.Homes(ctx, []string{key})
 	if err != nil {
 		return nil, nil, err

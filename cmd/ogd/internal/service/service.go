@@ -87,6 +87,7 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Service,
 	server := &http.Server{
 		Handler:           web.Handler(cfg.HTTP, query.New(clients.Store, clients.Kafka, cfg.Streams), registry, ready, log),
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
 		WriteTimeout:      time.Minute,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),

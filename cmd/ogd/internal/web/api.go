@@ -3,8 +3,10 @@ package web
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -12,7 +14,9 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/query"
+	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/learner"
 )
 
 // maxLimit is the most keys on one page.
@@ -58,6 +62,28 @@ func (a api) key(ctx context.Context, r *http.Request, parameters url.Values) (a
 		return nil, badRequest("name a key, as in /v1/streams/STREAM/keys/KEY; /v1/streams/STREAM/keys lists them")
 	}
 	return a.reader.Key(ctx, r.PathValue("stream"), key)
+}
+
+// maxQueryBytes is far more than any record that Kafka takes by default.
+const maxQueryBytes = 8 << 20
+
+func (a api) query(ctx context.Context, r *http.Request, _ url.Values) (any, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxQueryBytes+1))
+	switch {
+	case err != nil:
+		return nil, badRequest("cannot read the body: " + err.Error())
+	case len(body) > maxQueryBytes:
+		return nil, problem{http.StatusRequestEntityTooLarge, event.CodeTooLarge, fmt.Sprintf("a query may have %d bytes", maxQueryBytes)}
+	}
+	var ev event.Event
+	var output json.RawMessage
+	if err = ev.Decode(event.JSON, nil, body); err == nil {
+		output, err = a.reader.Answer(ctx, r.PathValue("stream"), &ev)
+	}
+	if refusal, ok := errors.AsType[*learner.Error](err); ok {
+		return nil, problem{http.StatusBadRequest, refusal.Code, refusal.Message}
+	}
+	return output, err
 }
 
 var (

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
@@ -30,7 +32,7 @@ func Handler(cfg config.HTTP, reader *query.Reader, metrics prometheus.Gatherer,
 	}
 	guard := newGuard(cfg, log)
 	for path, handler := range guardedRoutes(reader) {
-		mux.Handle(path, guard.protect(getOnly(handler)))
+		mux.Handle(path, guard.protect(handler))
 	}
 	// The URLs mirror the source tree, so the modules' imports hold in both.
 	mux.Handle("/static/web/dashboard/", getOnly(http.StripPrefix("/static/web", http.FileServerFS(files))))
@@ -62,11 +64,12 @@ func openRoutes(metrics prometheus.Gatherer, ready func() error, log *slog.Logge
 func guardedRoutes(reader *query.Reader) map[string]http.Handler {
 	a := api{reader}
 	return map[string]http.Handler{
-		"/{$}":                               file("dashboard/index.html", "text/html; charset=utf-8"),
-		"/v1/streams":                        endpoint(a.streams),
-		"/v1/streams/{stream}/keys":          endpoint(a.keys),
-		"/v1/streams/{stream}/keys/{key...}": endpoint(a.key),
-		"/v1/streams/{stream}/key":           endpoint(a.key),
+		"/{$}":                               getOnly(file("dashboard/index.html", "text/html; charset=utf-8")),
+		"/v1/streams":                        getOnly(endpoint(a.streams)),
+		"/v1/streams/{stream}/keys":          getOnly(endpoint(a.keys)),
+		"/v1/streams/{stream}/keys/{key...}": getOnly(endpoint(a.key)),
+		"/v1/streams/{stream}/query":         only(endpoint(a.query), http.MethodPost),
+		"/v1/streams/{stream}/key":           getOnly(endpoint(a.key)),
 	}
 }
 
@@ -87,11 +90,15 @@ func file(name, contentType string) http.HandlerFunc {
 	}
 }
 
-func getOnly(next http.Handler) http.HandlerFunc {
+func getOnly(next http.Handler) http.Handler { return only(next, http.MethodGet, http.MethodHead) }
+
+func only(next http.Handler, methods ...string) http.HandlerFunc {
+	allowed := strings.Join(methods, ", ")
 	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet && r.Method != http.MethodHead {
-			w.Header().Set("Allow", "GET, HEAD")
-			writeProblem(w, problem{http.StatusMethodNotAllowed, "read_only", "this API only reads; to change a key, send an event to its stream"})
+		if !slices.Contains(methods, r.Method) {
+			w.Header().Set("Allow", allowed)
+			writeProblem(w, problem{http.StatusMethodNotAllowed, "read_only",
+				"this path takes " + allowed + ", and the API only reads; to change a key, send an event to its stream"})
 			return
 		}
 		next.ServeHTTP(w, r)

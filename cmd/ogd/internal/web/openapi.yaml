@@ -73,6 +73,45 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/streams/{stream}/query:
+    post:
+      operationId: query
+      summary: The output of a get, predict or decide event, which changes nothing
+      description: A key that does not exist answers as a new key would. A bad event gives 400, with a dead letter's reason as its code.
+      parameters:
+        - $ref: "#/components/parameters/Stream"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [key, op]
+              properties:
+                key: {type: string}
+                op: {type: string, enum: [get, predict, decide]}
+                features: {description: "An array, or an object by name, as in an event."}
+      responses:
+        "200":
+          description: The output, in JSON whatever the stream's format.
+          content:
+            application/json:
+              schema:
+                type: object
+                additionalProperties: false
+                required: [key, round, offset]
+                properties:
+                  key: {type: string}
+                  round: {type: integer, format: int64}
+                  point: {description: "An array, or an object by name."}
+                  changed: {type: object, description: In place of point for a sparse model.}
+                  intercept: {type: number}
+                  prediction: {type: number}
+                  chosen: {description: "The option that was drawn, by name or position."}
+                  probability: {type: number}
+                  id: {description: The event's.}
+                  offset: {type: integer, format: int64, description: The input offset of the checkpoint that was read.}
+        default: {$ref: "#/components/responses/Problem"}
   /:
     get:
       operationId: dashboard
@@ -132,7 +171,7 @@ components:
             properties:
               code:
                 type: string
-                enum: [bad_request, bad_token, closed, foreign_host, no_route, no_stream, no_key, read_only, internal, unreadable, unavailable]
+                description: "One of bad_request, bad_token, closed, foreign_host, no_route, no_stream, no_key, read_only, internal, unreadable, unavailable; or, for a query, the reason why its event is rejected."
               error: {type: string, description: "The cause, for people."}
   schemas:
     Status:

@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"cmp"
 	"maps"
 	"mime"
 	"reflect"
@@ -35,9 +36,10 @@ func checkAgainstSpec(t *testing.T, url string, a answer) {
 		if !regexp.MustCompile("^" + pattern + "$").MatchString(path) {
 			continue
 		}
-		response := item.Get.Responses.Status(a.status)
+		operation := cmp.Or(item.Get, item.Post)
+		response := operation.Responses.Status(a.status)
 		if response == nil {
-			response = item.Get.Responses.Default()
+			response = operation.Responses.Default()
 		}
 		mediaType, _, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
 		if response == nil || response.Value.Content[mediaType] == nil {
@@ -61,7 +63,7 @@ func TestSpecListsEveryRouteWithItsGuard(t *testing.T) {
 		served[strings.NewReplacer("{$}", "", "...", "").Replace(pattern)] = slices.Contains(guarded, pattern)
 	}
 	for path, item := range spec(t).Paths.Map() {
-		listed[path] = item.Get.Security == nil
+		listed[path] = cmp.Or(item.Get, item.Post).Security == nil
 	}
 	if !maps.Equal(served, listed) {
 		t.Errorf("paths and whether they are guarded:\nserved %v\nlisted %v", served, listed)

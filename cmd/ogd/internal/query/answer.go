@@ -1,0 +1,36 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
+)
+
+// Answer returns the output of a get, predict or decide event as JSON, and changes
+// nothing. A key that does not exist answers as a new key would. The error is a
+// [*learner.Error] if the event is at fault.
+func (r *Reader) Answer(ctx context.Context, stream string, ev *event.Event) ([]byte, error) {
+	v, err := r.view(stream)
+	if err != nil {
+		return nil, err
+	}
+	state, inspect, err := v.find(ctx, ev.Key)
+	if err == nil && inspect == nil {
+		err = errRebuilding
+	}
+	if err == nil && state == nil {
+		// The key may have learnt much, and only be missing until a rebuild is over.
+		err = v.checkNotRebuilding(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	output, err := inspect.Query(ev, state, inspect.offset, rand.Uint64())
+	if _, refused := errors.AsType[*learner.Error](err); refused {
+		return nil, err
+	}
+	return output, unreadable(err)
+}
