@@ -51,7 +51,10 @@ func (e *Engine) Newcomers(records []Record) []string {
 	for i := range records {
 		r := &records[i]
 		key := e.peekKey(r)
-		if _, seen := e.newcomers[key]; seen || e.cache.find(key, r.cell).live() || e.decode(r) != nil {
+		if _, seen := e.newcomers[key]; seen || e.cache.find(key, r.cell).live() {
+			continue
+		}
+		if r.Forwarded != nil && (e.origin.Parse(r.Forwarded) != nil || e.forwardedBefore(&e.origin)) || e.decode(r) != nil {
 			continue
 		}
 		if n, err := e.newKey(); err == nil {
@@ -81,6 +84,9 @@ func (e *Engine) Key(r *Record) (string, bool) {
 // peekKey returns a record's key unchecked, in memory that is not the caller's
 // to keep.
 func (e *Engine) peekKey(r *Record) string {
+	if !r.holdsEvent() {
+		return ""
+	}
 	if len(r.Key) > 0 {
 		return unsafe.String(&r.Key[0], len(r.Key))
 	}

@@ -78,9 +78,10 @@ func (c *cache) recount(k *entry) {
 	}
 }
 
-// Saved tells the engine that all that [Engine.Dirty] yields has been stored.
-// Apply nothing between the two calls.
+// Saved tells the engine that all that [Engine.Dirty] and [Engine.ChangedCommon]
+// gave has been stored. Apply nothing between those calls and this one.
 func (e *Engine) Saved() {
+	e.common.changed = false
 	c := &e.cache
 	for _, k := range c.dirty {
 		if k.dirty = false; !k.live() {

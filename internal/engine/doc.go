@@ -19,7 +19,8 @@
 //     [Engine.Refuse] any of the rest that live in another partition.
 //  4. [Engine.Apply] each record.
 //
-// Between batches, store what [Engine.Dirty] yields and then call
-// [Engine.Saved]. [Engine.Evict] frees keys that have been saved. A [Reader]
-// reads stored keys for those who apply no events.
+// Between batches, store what [Engine.Dirty] and [Engine.ChangedCommon] give, in
+// one atomic step, and then call [Engine.Saved]. [Engine.LoadCommon] gives the
+// latter back to a new engine. [Engine.Evict] frees keys that have been saved. A
+// [Reader] reads stored keys for those who apply no events.
 package engine

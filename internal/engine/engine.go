@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/origin"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -15,6 +16,7 @@ type Engine struct {
 
 	history history
 	cache   cache
+	common  common
 	stats   Stats
 
 	// The batch in hand: the homes of the keys that live elsewhere, and the keys that it creates.
@@ -22,9 +24,11 @@ type Engine struct {
 	newcomers map[string]newcomer
 
 	// The record in hand.
-	epoch  int32
-	result Result
-	seed   uint64 // of a decision's draw
+	epoch       int32
+	timestampMs int64 // its source record's, if it was forwarded
+	origin      origin.Origin
+	result      Result
+	seed        uint64 // of a decision's draw
 
 	// Memory that is used again and again.
 	event   event.Event
@@ -47,6 +51,7 @@ func New(epochs []Epoch) (*Engine, error) {
 	return &Engine{
 		history:   h,
 		cache:     cache{table: newTable()},
+		common:    common{forwarded: forwardedPositions{}},
 		homes:     map[string]int{},
 		newcomers: map[string]newcomer{},
 		listed:    map[string]struct{}{},
@@ -55,6 +60,13 @@ func New(epochs []Epoch) (*Engine, error) {
 
 // Apply acts on one record. A key that is not in memory is new.
 func (e *Engine) Apply(r *Record) *Result {
+	if r.Forwarded != nil {
+		return e.applyForwarded(r)
+	}
+	return e.applyRecord(r)
+}
+
+func (e *Engine) applyRecord(r *Record) *Result {
 	err := e.decode(r)
 	if err == nil {
 		err = e.apply(r.cell)
@@ -81,17 +93,33 @@ func (e *Engine) ApplyEvent(key string, ev *event.Event, offset int64) *Result {
 func (e *Engine) config() *epoch { return &e.history.epochs[e.epoch] }
 
 func (e *Engine) begin(ev *event.Event, offset int64) {
-	e.epoch = e.history.at(offset)
+	e.epoch, e.timestampMs = e.history.at(offset), 0
 	e.result = Result{Event: ev}
 	e.result.Output.Offset, e.seed = offset, uint64(offset)
 }
 
 func (e *Engine) decode(r *Record) error {
 	e.begin(&e.event, r.Offset)
-	if err := e.event.Decode(e.config().Format, r.Key, r.Value); err != nil {
+	decode := (*Engine).decodePlain
+	if r.Forwarded != nil {
+		decode = (*Engine).decodeForwarded
+	}
+	if err := decode(e, r); err != nil {
 		return err
 	}
 	return e.setKey(e.event.Key)
+}
+
+// decodePlain decodes a record that a producer sent straight to the input.
+func (e *Engine) decodePlain(r *Record) error {
+	e.timestampMs = r.TimestampMs
+	if err := e.checkTextKey(r); err != nil {
+		return err
+	}
+	if err := e.event.Decode(e.config().Format, r.Key, r.Value); err != nil {
+		return explainForeign(r.Value, err)
+	}
+	return nil
 }
 
 // setKey decides the key of the event in hand.

@@ -25,6 +25,12 @@ type Config struct {
 	// DefaultKey is the key of an event that has none. If it is empty, such an
 	// event is rejected.
 	DefaultKey string `json:"default_key,omitempty"`
+	// Sourced says that forwarders report their progress, so that joins can go by
+	// the watermark.
+	Sourced bool `json:"sourced,omitempty"`
+	// BinaryKeys accepts any key that is UTF-8, even a Java long. The release that
+	// wrote format 1 did, so a replay of its input must too.
+	BinaryKeys bool `json:"binary_keys,omitempty"`
 }
 
 // Resolved returns the config with the rule that its model runs in this release.
@@ -32,7 +38,10 @@ type Config struct {
 func (c Config) Resolved() (Config, error) { return c.withRule((*learner.Model).Rule) }
 
 // FromFormat1 returns a config that format 1 stored, with the rule that it ran then.
-func (c Config) FromFormat1() (Config, error) { return c.withRule((*learner.Model).Format1Rule) }
+func (c Config) FromFormat1() (Config, error) {
+	c.BinaryKeys = true
+	return c.withRule((*learner.Model).Format1Rule)
+}
 
 func (c Config) withRule(ruleOf func(*learner.Model) learner.ResolvedRule) (Config, error) {
 	m, err := learner.NewModel(c.Model)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/origin"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -13,6 +14,10 @@ type Record struct {
 	// A nil Value deletes the key.
 	Key, Value []byte
 	Offset     int64
+	// TimestampMs is the record's timestamp, or 0 if it has none.
+	TimestampMs int64
+	// Forwarded is the value of the record's [origin.Header], if it has one.
+	Forwarded []byte
 
 	// cell is where Missing found the key. It is only ever taken as a guess.
 	cell uint64
@@ -28,6 +33,7 @@ const (
 	Rejected              // nothing changed: send the record to the dead letters
 	Repeat                // its id was seen before: publish nothing
 	Withheld              // accepted, but the point has moved too little: publish nothing
+	Skipped               // forwarded twice, or a forwarder's progress: no event at all
 )
 
 // Result is what became of a record. It and all that it points to are valid
@@ -41,6 +47,8 @@ type Result struct {
 	Reason, Cause string
 	// Home is the key's partition, if Reason is ReasonWrongPartition.
 	Home int
+	// Origin is nil unless the record was forwarded from a source.
+	Origin *origin.Origin
 
 	// Event and Output are the two ends of a Point, decoded.
 	Event  *event.Event
@@ -56,6 +64,7 @@ const (
 	ReasonWrongPartition = "wrong_partition"
 	ReasonOutputTooLarge = "output_too_large"
 	ReasonOtherModel     = "other_model"
+	ReasonUnmapped       = "unmapped"
 )
 
 // Reasons lists every code that [Result.Reason] can hold.
@@ -65,7 +74,7 @@ func Reasons() []string {
 		event.CodeUnknownShape, event.CodeMixedShapes, event.CodeUnknownOp, event.CodeBadKey,
 		learner.CodeFeedback, learner.CodeDimension, learner.CodeCoordinate, learner.CodeNumber, learner.CodeLabel,
 		learner.CodeRound, learner.CodeCategory, learner.CodeDomain, learner.CodeOverflow, learner.CodeModel,
-		ReasonMissingKey, ReasonWrongPartition, ReasonOutputTooLarge, ReasonOtherModel,
+		ReasonMissingKey, ReasonWrongPartition, ReasonOutputTooLarge, ReasonOtherModel, ReasonUnmapped,
 	}
 }
 
