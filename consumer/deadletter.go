@@ -5,6 +5,7 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/origin"
 	"github.com/ogd/ogd/internal/stream"
 )
 
@@ -29,8 +30,9 @@ func (d *deadLetters) build(input *kafkaio.Record, result *engine.Result) (key, 
 	headers = d.headers[:0]
 	for _, header := range input.Headers() {
 		// A dead letter that was sent again as an event may still carry these two,
-		// and they would seem to describe this rejection.
-		if header.Key != stream.HeaderHome && header.Key != stream.HeaderTruncated {
+		// and they would seem to describe this rejection. With the third, it would
+		// be dropped as a record that had been forwarded twice.
+		if header.Key != stream.HeaderHome && header.Key != stream.HeaderTruncated && header.Key != origin.Header {
 			headers = append(headers, header)
 		}
 	}
@@ -41,6 +43,12 @@ func (d *deadLetters) build(input *kafkaio.Record, result *engine.Result) (key, 
 		stream.NewNumberHeader(stream.HeaderOffset, uint64(input.Offset)))
 	if result.Reason == engine.ReasonWrongPartition {
 		headers = append(headers, stream.NewNumberHeader(stream.HeaderHome, uint64(result.Home)))
+	}
+	if o := result.Origin; o != nil {
+		headers = append(headers,
+			kafkaio.Header{Key: stream.HeaderSourceTopic, Value: []byte(o.Topic)},
+			stream.NewNumberHeader(stream.HeaderSourcePartition, uint64(o.Partition)),
+			stream.NewNumberHeader(stream.HeaderSourceOffset, uint64(o.Offset)))
 	}
 	d.headers = headers
 	key, value = input.Key, input.Value

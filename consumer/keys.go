@@ -5,6 +5,7 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/origin"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/store"
 )
@@ -50,6 +51,7 @@ func (k *keyLoader) nextStride(records []kafkaio.Record) []engine.Record {
 	for i := range stride {
 		from, to := &records[i], &stride[i]
 		to.Key, to.Value, to.Offset = from.Key, from.Value, from.Offset
+		to.TimestampMs, to.Forwarded = from.TimestampMs, from.Header(origin.Header)
 	}
 	return stride
 }

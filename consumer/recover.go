@@ -59,9 +59,23 @@ func (p *partition) takeOver(ctx context.Context) (t takeover, err error) {
 	}
 	t.engine, p.keptEngine = p.keptEngine, nil
 	if t.engine == nil || plan.StartOver || plan.HistoryChanged || facts.Head.Token != p.keptToken {
-		t.engine, err = plan.NewEngine()
+		t.engine, err = p.newEngine(ctx, plan)
 	}
 	return t, err
+}
+
+// newEngine returns an engine with the partition's common state. If that has
+// changed since the claim, the session's first save fails.
+func (p *partition) newEngine(ctx context.Context, plan *recovery.Plan) (*engine.Engine, error) {
+	e, err := plan.NewEngine()
+	if err != nil {
+		return nil, err
+	}
+	common, err := p.stored.Common(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return e, recovery.AfterLoad(e.LoadCommon(common))
 }
 
 func (p *partition) takeClaim(ctx context.Context) (*store.Claim, store.Head, error) {

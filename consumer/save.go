@@ -61,7 +61,7 @@ func (s *saver) save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	change.States = s.engine.Dirty()
+	change.States, change.Common = s.engine.Dirty(), s.engine.ChangedCommon()
 	err = s.p.withRedis(ctx, func() error {
 		if err := s.removeHomelessCopies(ctx); err != nil {
 			return err

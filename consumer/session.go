@@ -233,6 +233,8 @@ func (s *session) consume(ctx context.Context, fetched *kafkaio.Fetched) error {
 // answer counts the result of an event, and gives its record to the publisher.
 func (s *session) answer(ctx context.Context, input *kafkaio.Record, result *engine.Result) error {
 	switch result.Kind {
+	case engine.Skipped:
+		return nil
 	case engine.Repeat:
 		s.tally.countRepeat()
 		return nil

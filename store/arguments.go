@@ -45,6 +45,9 @@ func (a *arguments) ofSave(c *Claim, change Change) []any {
 	if change.Models != nil {
 		a.list = append(a.list, fieldModels, change.Models)
 	}
+	if change.Common != nil {
+		a.list = append(a.list, fieldCommon, change.Common)
+	}
 	for i := range a.pieces {
 		a.list = append(a.list, &a.pieces[i])
 	}

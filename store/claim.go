@@ -43,7 +43,7 @@ func (c *Claim) Token() string { return c.token }
 
 var claimScript = redis.NewScript(`
 local head = redis.call('HMGET', KEYS[1], unpack(ARGV, 3))
-local length = redis.call('HLEN', KEYS[1])
+local length = redis.call('HLEN', KEYS[1]) - redis.call('HEXISTS', KEYS[1], 'common')
 if (redis.call('HGET', KEYS[1], 'group') or ARGV[2]) == ARGV[2] then
   redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'group', ARGV[2])
 end
@@ -148,8 +148,8 @@ func (c *Claim) Clear(ctx context.Context) error { return c.run(ctx, clearScript
 type Change struct {
 	// Position replaces the stored one.
 	Position []byte
-	// Models replaces the stored ones, unless nil.
-	Models []byte
+	// Models and Common each replace what is stored, unless nil.
+	Models, Common []byte
 	// States are the changed keys. A nil state deletes its key.
 	States iter.Seq2[string, []byte]
 }
@@ -175,7 +175,7 @@ elseif claim ~= ARGV[2] then
   return -1
 end
 local keys = redis.call('HLEN', KEYS[1])
-for _, name in ipairs({'` + strings.Join(headFields, "','") + `'}) do
+for _, name in ipairs({'common','` + strings.Join(headFields, "','") + `'}) do
   keys = keys - redis.call('HEXISTS', KEYS[1], name)
 end
 return keys`)

@@ -18,6 +18,7 @@ const (
 	fieldPosition = "position"
 	fieldModels   = "models"
 	fieldStopped  = "stopped"
+	fieldCommon   = "common"
 	keyPrefix     = "k:"
 )
 
@@ -38,7 +39,7 @@ func (s Stream) Partition(index int) Partition {
 // Name is the name of the partition's hash in Redis.
 func (p Partition) Name() string { return p.hash }
 
-// Head is all that a partition holds apart from its keys.
+// Head is all that a partition holds apart from its keys and their common state.
 type Head struct {
 	// Token is the last claim's. Each claim and each save changes it.
 	Token string
@@ -66,11 +67,15 @@ func (h Head) CheckGroup(group string) error {
 // Head reads the partition's head.
 func (p Partition) Head(ctx context.Context) (Head, error) {
 	pipe := p.client.TxPipeline()
-	fields, length := pipe.HMGet(ctx, p.hash, headFields...), pipe.HLen(ctx, p.hash)
+	fields, length, common := pipe.HMGet(ctx, p.hash, headFields...), pipe.HLen(ctx, p.hash), pipe.HExists(ctx, p.hash, fieldCommon)
 	if _, err := pipe.Exec(ctx); err != nil {
 		return Head{}, describe(err)
 	}
-	return newHead(fields.Val(), length.Val()), nil
+	head := newHead(fields.Val(), length.Val())
+	if common.Val() {
+		head.Keys--
+	}
+	return head, nil
 }
 
 // Heads reads the heads of the first count partitions.
@@ -109,7 +114,15 @@ func newHead(values []any, length int64) Head {
 
 // Get returns a key's state, or nil.
 func (p Partition) Get(ctx context.Context, key string) ([]byte, error) {
-	state, err := p.client.HGet(ctx, p.hash, keyField(key)).Bytes()
+	return p.field(ctx, keyField(key))
+}
+
+// Common returns the state that belongs to the whole partition, or nil. It is no
+// part of the [Head], since it can be as large as a key.
+func (p Partition) Common(ctx context.Context) ([]byte, error) { return p.field(ctx, fieldCommon) }
+
+func (p Partition) field(ctx context.Context, name string) ([]byte, error) {
+	state, err := p.client.HGet(ctx, p.hash, name).Bytes()
 	if errors.Is(err, redis.Nil) {
 		return nil, nil
 	}

@@ -22,7 +22,7 @@ import (
 )
 
 func sample() *Checkpoint {
-	config := engine.Config{Model: learner.Spec{Dimension: 2}, Rule: &learner.ResolvedRule{Spec: rule.Spec{Type: "coin"}, Layout: 1}}
+	config := engine.Config{Model: learner.Spec{Dimension: 2}, Rule: &learner.ResolvedRule{Spec: rule.Spec{Type: "coin"}, Layout: 1}, BinaryKeys: true}
 	return &Checkpoint{
 		Stream: "s", Input: "in", FirstOffset: 1, Offset: 1<<53 + 1, Partitions: 4, Build: "build",
 		Producer: &kafkaio.Producer{ID: 7, Epoch: 1},

@@ -51,9 +51,9 @@ func (e *Engine) ChangedCommon() []byte {
 }
 
 // LoadCommon gives a new engine what [Engine.ChangedCommon] last returned, which
-// may be nil. If a later release wrote that, the error is [learner.ErrNewer].
+// may be empty. If a later release wrote that, the error is [learner.ErrNewer].
 func (e *Engine) LoadCommon(state []byte) error {
-	if state == nil {
+	if len(state) == 0 {
 		return nil
 	}
 	err := errors.New("its checksum is wrong")

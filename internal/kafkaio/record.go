@@ -37,6 +37,21 @@ func (r *Record) Headers() []Header {
 	return headers
 }
 
+// Header returns the value of the first header of that name, or nil. Unlike
+// [Record.Headers], it allocates nothing.
+func (r *Record) Header(name string) []byte {
+	if len(r.headers) <= 1 {
+		return nil
+	}
+	in := kbin.Reader{Src: r.headers}
+	for count := in.Varint(); count > 0 && in.Ok(); count-- {
+		if key, value := in.VarintBytes(), in.VarintBytes(); string(key) == name {
+			return value
+		}
+	}
+	return nil
+}
+
 // decode reads a record's body, which is all that follows its length, and
 // reports whether it is whole. Offset and TimestampMs are left relative to the
 // batch. Of a body that was cut short, it keeps what there is.

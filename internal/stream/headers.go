@@ -22,6 +22,10 @@ const (
 	// HeaderTruncated marks a dead letter that was cut to fit its topic, with
 	// the length of the original value.
 	HeaderTruncated = "ogd-truncated"
+	// These three, on the dead letter of a forwarded record, name the source record.
+	HeaderSourceTopic     = "ogd-source-topic"
+	HeaderSourcePartition = "ogd-source-partition"
+	HeaderSourceOffset    = "ogd-source-offset"
 )
 
 // TextHeader returns the value of a header, or "". It reads the last of that

@@ -30,6 +30,7 @@ type line struct {
 	Partition *int   `json:"partition,omitempty"`
 	Position  []byte `json:"position,omitempty"`
 	Models    []byte `json:"models,omitempty"`
+	Common    []byte `json:"common,omitempty"`
 
 	Key   string `json:"key,omitempty"`
 	State []byte `json:"state,omitempty"`
@@ -49,6 +50,8 @@ type section struct {
 	// state is nil for the homeless keys.
 	state *checkpoint.Checkpoint
 	index int
+	// common is the partition's common state.
+	common []byte
 }
 
 // readBackup passes visit each section at least once, with a page of its keys.
@@ -78,7 +81,7 @@ func readBackup(r io.Reader, visit func(section, []store.Entry) error) error {
 			if err = flush(); err != nil {
 				return err
 			}
-			current.index = *l.Partition
+			current.index, current.common = *l.Partition, l.Common
 			if current.state, err = checkpoint.Read(store.Head{Position: l.Position, Models: l.Models}); current.state == nil {
 				return fmt.Errorf("line %d of the backup is damaged: %w", number, errors.Join(err, checkpoint.ErrCorrupt))
 			}

@@ -85,7 +85,11 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	if err != nil {
 		return err
 	}
-	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models}); err != nil {
+	common, err := snapshot.Common(ctx)
+	if err != nil {
+		return err
+	}
+	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models, Common: common}); err != nil {
 		return err
 	}
 	if err := x.writeKeys(ctx, snapshot.Scan, c); err != nil {

@@ -83,6 +83,9 @@ func (t *Tool) checkBackup(backup io.Reader) (saved []*checkpoint.Checkpoint, ke
 			if s.index != len(saved)-1 {
 				return fmt.Errorf("the backup lacks partition %d", len(saved)-1)
 			}
+			if err := loadCommon(s.state, s.common); err != nil {
+				return fmt.Errorf("partition %d of the backup: %w", s.index, err)
+			}
 			if err := recovery.Follows(t.Stream.Model, s.state.Models.Last().Model); err != nil {
 				return err
 			}
@@ -139,6 +142,9 @@ func (t *Tool) restore(ctx context.Context, backup io.Reader, all []*held) error
 		}
 		if _, err := t.Stored.AssignHomes(ctx, store.Keys(entries), s.index, len(all)); err != nil {
 			return err
+		}
+		if len(entries) < pageKeys { // The section's last page, so that this is written once.
+			all[s.index].newCommon = s.common
 		}
 		return all[s.index].put(ctx, entries)
 	})

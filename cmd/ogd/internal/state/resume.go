@@ -10,6 +10,7 @@ import (
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/learner"
 )
 
 // Resume lets stopped partitions go on, and reports what each has lost. With
@@ -96,6 +97,9 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	if err != nil {
 		return err
 	}
+	if err := t.dropCorruptCommon(ctx, h); err != nil {
+		return h.describe(err)
+	}
 	if err := h.begin(ctx, "resume"); err != nil {
 		return err
 	}
@@ -112,6 +116,19 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	h.state, next.HasHomeless = next, waiting > 0
 	t.say("Partition %d goes on from input offset %d.", index, next.Offset)
 	return h.finish(ctx)
+}
+
+func (t *Tool) dropCorruptCommon(ctx context.Context, h *held) error {
+	common, err := h.stored.Common(ctx)
+	if err != nil {
+		return err
+	}
+	if err = loadCommon(h.state, common); err == nil || errors.Is(err, learner.ErrNewer) {
+		return err
+	}
+	t.say("  The state that the partition's keys have in common was corrupt, and starts again.")
+	h.newCommon = []byte{}
+	return nil
 }
 
 func (t *Tool) readAnswers(ctx context.Context, topic kafkaio.Topic, index int, saved checkpoint.Output) (a answered, err error) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ogd/ogd/internal/build"
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/retry"
 	"github.com/ogd/ogd/internal/stream"
@@ -86,6 +87,8 @@ type held struct {
 	committed int64
 	// edits is the higher of the counts in the checkpoint and the committed metadata.
 	edits int
+	// newCommon, unless nil, replaces the common state at the next write.
+	newCommon []byte
 }
 
 func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
@@ -151,8 +154,17 @@ func (h *held) write(ctx context.Context, withModels bool, entries []store.Entry
 	if err != nil {
 		return err
 	}
-	change.States = store.States(entries)
+	change.States, change.Common, h.newCommon = store.States(entries), h.newCommon, nil
 	return h.describe(h.claim.Save(ctx, change))
+}
+
+// loadCommon reports whether a partition's common state can be read.
+func loadCommon(c *checkpoint.Checkpoint, common []byte) error {
+	e, err := engine.New(c.Models.Epochs())
+	if err != nil {
+		return err
+	}
+	return e.LoadCommon(common)
 }
 
 // newCheckpoint returns the checkpoint of a partition that begins at an input
