@@ -103,7 +103,7 @@ func (l *Learner) Configure(s *set.Spec, r *rule.Spec, w *Scratch) error {
 	return err
 }
 
-// finite reports whether all the key's numbers are. Only such a key can be restored.
+// finite reports whether the key holds no NaN or infinity. Only such a key can be restored.
 func (l *Learner) finite() bool {
 	v := l.vocabulary
 	return vec.Finite(l.numbers) && l.regret.finite() && (v == nil || vec.Finite(v.point) && vec.Finite(v.sum) && vec.Finite(v.rows))

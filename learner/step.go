@@ -14,7 +14,8 @@ func (p *Proposal) Step(f *Feedback) error {
 	return p.next.step(f, &p.Result, p.w)
 }
 
-// step is the way of one event. It writes only to the Learner struct, its numbers
+// step checks one event, takes its gradient and moves the point.
+// It writes only to the Learner struct, its numbers
 // and w: a sparse key's vocabulary is written when the step is committed.
 func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 	form, err := l.plan.classify(f)

@@ -3,8 +3,8 @@
 //
 // An [Engine] is a state machine with no I/O and no clock. What it returns for
 // a record depends only on the records before it and on its history of
-// [Epoch]s: not on how they were batched, on what was evicted, or on when it
-// was saved and restored.
+// configs, each an [Epoch] that starts at an offset: not on how records were
+// batched, on what was evicted, or on when it was saved and restored.
 //
 // For one record, engine.go decodes the event, finds its key, and has the key's
 // learner propose a change. answer.go encodes the output, and only if that fits

@@ -11,7 +11,7 @@ import (
 
 // Engine holds the keys of one partition. It is not safe for concurrent use.
 type Engine struct {
-	// Quiet spares the work of encoding outputs, where no limit depends on it.
+	// Quiet skips the encoding of outputs, unless their size must be checked.
 	Quiet bool
 
 	history history
@@ -171,7 +171,7 @@ func (e *Engine) applyKnown(k *entry) error {
 		if k.epoch != from {
 			e.cache.changed(k)
 		}
-		// A delete is the way to be rid of a key that cannot move.
+		// A delete is the way to be rid of a key that cannot migrate to the new model.
 		if err != nil && e.result.Event.Op != event.Delete {
 			return err
 		}

@@ -40,8 +40,8 @@ func updateHistory(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metad
 		return false, stop(LaterRelease, "a later release of ogd has moved the keys to layout %d of rule %s", rule.Layout, rule.Type)
 	}
 	if next.ConfigReadAt.Before(last.ConfigReadAt) {
-		// This instance is the old half of a rolling restart. It keeps the newer
-		// half's model and rule, and brings only the topic's present size limit.
+		// This instance read its config before the stored one was read, as in a
+		// rolling restart. It keeps the stored model and rule, and brings only the topic's present size limit.
 		limit := next.MaxOutputBytes
 		next = *last
 		next.MaxOutputBytes = limit

@@ -90,7 +90,7 @@ var cures = map[Code]cure{
 	OtherGroup:        {"set kafka.group back, or stop that group and move the stream with ogd state resume", true},
 	CommandUnfinished: {"let it finish, or run it again", false},
 	ResumeUnfinished:  {"let it finish, or run it again", true},
-	ModelRefused:      {"then restart this instance", false},
+	ModelRefused:      {"mend the model as the cause says, and restart this instance", false},
 	ModelInvalid:      {"run the release that wrote it", false},
 	LaterRelease:      {"upgrade this instance", false},
 }

@@ -18,7 +18,7 @@ type descent struct {
 	rate func(t float64) float64
 }
 
-// The head of descent.
+// What descent keeps for a key, as indexes into State.Head.
 const (
 	descentSteps = iota // t
 	descentSpent        // Σ η_s‖g_s‖²/2
