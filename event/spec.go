@@ -44,7 +44,7 @@ var jsonKinds = map[reflect.Kind]string{
 func checkSpecSize(f field, object []byte) error {
 	c := specCounter{field: f}
 	c.reset(object)
-	c.value(1)
+	c.value(0, false)
 	return c.err
 }
 
@@ -54,9 +54,8 @@ type specCounter struct {
 	values int // so far, in all arrays and objects
 }
 
-// value counts the next value and those within it. depth is 1 for the spec, 2 for
-// its vectors and matrices, and 3 for the rows of those.
-func (c *specCounter) value(depth int) {
+// value counts the next value and those within it.
+func (c *specCounter) value(depth int, isMatrix bool) {
 	if c.values++; c.values > MaxSpecValues {
 		c.fail(refuse(CodeTooLarge, "the %s has more than %d values in all, which is the limit", c.field, MaxSpecValues))
 	}
@@ -72,16 +71,18 @@ func (c *specCounter) value(depth int) {
 	}
 	items := 0
 	for ok := c.enter(end); ok; ok = c.more(end) {
-		if end == '}' && len(c.name()) > learner.MaxNameBytes {
-			c.fail(refuse(CodeTooLarge, "a name in the %s is longer than %d bytes, which is the limit", c.field, learner.MaxNameBytes))
+		var name string
+		if end == '}' {
+			name = c.name()
 		}
-		isRow := depth > 1 && (c.peek() == '[' || c.peek() == '{')
 		switch items++; {
-		case isRow && items > set.MaxConstraints:
+		case len(name) > learner.MaxNameBytes:
+			c.fail(refuse(CodeTooLarge, "a name in the %s is longer than %d bytes, which is the limit", c.field, learner.MaxNameBytes))
+		case isMatrix && items > set.MaxConstraints:
 			c.fail(refuse(CodeTooLarge, "a matrix of the %s has more than %d rows, which is the limit", c.field, set.MaxConstraints))
 		case items > learner.MaxDimension:
 			c.fail(refuse(CodeTooLarge, "a vector of the %s has more than %d values, which is the limit", c.field, learner.MaxDimension))
 		}
-		c.value(depth + 1)
+		c.value(depth+1, depth == 0 && set.IsMatrix(name))
 	}
 }

@@ -122,7 +122,7 @@ func TestAConfigureEventIsStorableAtEachLimitAndRefusedPastIt(t *testing.T) {
 		`"polytope","b":1,"a":` + list(list("1", matrix), 1):        "",
 		`"polytope","b":1,"a":` + list(list("1", matrix+1), 1):      learner.CodeModel,
 		`"polytope","b":1,"a":` + list("[1]", set.MaxConstraints+1): event.CodeTooLarge,
-		`"polytope","b":1,"a":` + list("1", set.MaxConstraints+1):   learner.CodeModel,
+		`"polytope","b":1,"a":` + list("1", set.MaxConstraints+1):   event.CodeTooLarge,
 	} {
 		p := newPartition(t, modelFrom(t, 0, `{}`))
 		r := record(0, "k", `{"op":"configure","set":{"type":`+set+`}}`)

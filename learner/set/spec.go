@@ -47,6 +47,12 @@ type Spec struct {
 	BEq    *Vector   `json:"b_eq,omitempty" yaml:"b_eq,omitempty"`
 }
 
+// IsMatrix reports whether a field of a [Spec] is a list of rows. As in JSON, the
+// letter case of its name does not matter.
+func IsMatrix(name string) bool {
+	return strings.EqualFold(name, "matrix") || strings.EqualFold(name, "a") || strings.EqualFold(name, "a_eq")
+}
+
 // kind is a type of set.
 type kind struct {
 	name               string
