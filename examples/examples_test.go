@@ -123,7 +123,7 @@ func TestPricing(t *testing.T) {
 func TestBlend(t *testing.T) {
 	key := keys(t, run(t, "blend"))["default"]
 	within(t, "the number of days", key.Steps, 1001, 1001)
-	within(t, "the error", key.LossMean, 0.315, 0.325)
+	within(t, "the error", key.LossMean, 0.21, 0.225)
 	var equal float64
 	for _, day := range table(read(t, testenv.Root(), "internal", "demo", "polls.csv")) {
 		equal += math.Pow(floats.Sum(day[2:])/5-day[1], 2) / key.Steps

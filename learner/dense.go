@@ -95,6 +95,9 @@ func (l *Learner) readFeatures(v *Vector, grow bool, w *Scratch) error {
 			// These features are costs or prices, for which a zero is no stand-in.
 			return p.leftOut("features", &w.reader)
 		}
+		if p.blends {
+			return l.fillMissingForecasts(w.features, w.missing)
+		}
 	}
 	return nil
 }

@@ -202,7 +202,7 @@ func TestDefaultRules(t *testing.T) {
 	for model, want := range map[string]string{
 		"set: {type: simplex}, loss: {type: log_wealth}":                    "exponentiated",
 		"set: {type: budget, costs: 1, limit: 1}, loss: {type: log_wealth}": "gradual",
-		"set: {type: ball, radius: 1}, loss: {type: squared}":               "gradual",
+		"set: {type: ball, radius: 1}, loss: {type: squared}":               "blend",
 		"sparse: true, set: {type: box, lower: 0, upper: 1}":                "gradual",
 		"loss: {type: hinge}":                               "auto",
 		"set: {type: box, lower: 0}, loss: {type: squared}": "coin",

@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ogd/ogd/learner/internal/vec"
-	"github.com/ogd/ogd/learner/rule"
 )
 
 // takeGradient leaves in w.feedback the gradient at the played point, and adds
@@ -30,10 +29,10 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 		}
 		w.gradient = vec.Resize(w.gradient, len(in.Features))
 		in.Gradient = floats.ScaleTo(w.gradient, w.slope*in.Weight, in.Features)
-	} else if f.GivesWeight() {
+	} else if in.Features = nil; f.GivesWeight() {
 		floats.Scale(in.Weight, in.Gradient)
 	}
-	if measure(in); !(in.Square <= MaxMagnitude*MaxMagnitude) {
+	if in.Measure(); !(in.Square <= MaxMagnitude*MaxMagnitude) {
 		return cmp.Or(f.Gradient.check("gradient"), errOverflow())
 	}
 	if played != nil {
@@ -41,11 +40,13 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 	} else if in.Delay > 0 || f.Played.given() {
 		l.regret.unknown = true
 	}
+	// On a simplex the mean changes neither the regret nor a projected step, but it
+	// would swell the norm and so shrink every step size.
 	if in.Level = 0; p.centred {
-		if mean := centre(in.Gradient); form == formGradient {
+		if mean := vec.Centre(in.Gradient); form == formGradient {
 			in.Level = math.Abs(mean)
 		}
-		measure(in)
+		in.Measure()
 	}
 	if p.bounder != nil {
 		l.regret.add(p, w)
@@ -68,31 +69,4 @@ func (l *Learner) readPlayed(v *Vector, w *Scratch) ([]float64, error) {
 		}
 	}
 	return w.played, err
-}
-
-// negligible is the norm below which a gradient counts as zero, because a step
-// size that is divided by it would overflow.
-const negligible = 1e-250
-
-// measure sets the gradient's norm.
-func measure(in *rule.Feedback) {
-	in.Square = vec.Dot(in.Gradient, in.Gradient)
-	if in.Norm = vec.Norm(in.Gradient, in.Square); in.Norm < negligible {
-		clear(in.Gradient)
-		in.Norm = 0
-	}
-}
-
-// centre subtracts the mean from a gradient. On a simplex that changes neither
-// the regret nor a projected step, but a common offset would swell the norm and
-// so shrink every step size.
-func centre(g []float64) (mean float64) {
-	// Taking off one element first leaves exact zeros where all are equal.
-	first, sum := g[0], 0.0
-	for i := range g {
-		g[i] -= first
-		sum += g[i]
-	}
-	floats.AddConst(-sum/float64(len(g)), g)
-	return first + sum/float64(len(g))
 }

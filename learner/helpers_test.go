@@ -235,7 +235,7 @@ func pair(ruleSpec, setSpec, shape string) (pairing, bool) {
 	if setSpec != "" {
 		p.model += fmt.Sprintf(", set: {%s}", setSpec)
 	}
-	if p.rule.Input() == rule.Examples {
+	if p.rule.Input() == rule.Examples || p.rule.Type == "blend" {
 		p.model += ", loss: {type: squared}"
 	}
 	spec := parse[learner.Spec](p.model)

@@ -30,6 +30,7 @@ type plan struct {
 
 	set     set.Set
 	centred bool      // whether the set ignores a gradient's mean
+	blends  bool      // see [plan.blendsForecasts]
 	origin  []float64 // a point of the set, from which regret's sums are taken
 	start   []float64
 
@@ -114,6 +115,7 @@ func (p *plan) buildSet() (err error) {
 	var w set.Scratch
 	p.origin = make([]float64, n)
 	p.set.Start(p.origin, &w)
+	p.blends = p.blendsForecasts()
 	if p.start = p.origin; p.model.spec.Start == nil {
 		return nil
 	}

@@ -71,8 +71,8 @@ func TestPollsBlendUntuned(t *testing.T) {
 	for _, row := range readColumns(t, "polls.csv", "five_thirty_eight", "gallup", "ipsos", "morning_consult", "rasmussen", "you_gov") {
 		k.step(example(array(row[1:]...), row[0]))
 	}
-	if got := k.status().LossMean; !(got <= 0.34) {
-		t.Errorf("mean squared error %g, want at most 0.34", got)
+	if got := k.status().LossMean; !(got <= 0.23) {
+		t.Errorf("mean squared error %g, want at most 0.23", got)
 	}
 }
 

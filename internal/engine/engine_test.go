@@ -49,6 +49,11 @@ var problems = map[string]struct {
 		`{"loss":{"type":"absolute"},"categorical":["c"]}`,
 		`{"loss":{"type":"squared"},"categorical":["c"],"vocabulary":4}`,
 	}, `"features":{"x":%v,"c":"%.0f"},"label":%v`},
+	"forecasts": {[3]string{
+		`{"coordinates":["a","b","c"],"loss":{"type":"squared"},"set":{"type":"simplex"}}`,
+		`{"coordinates":["b","a"],"loss":{"type":"absolute"},"set":{"type":"simplex"},"max_move":0.05}`,
+		`{"coordinates":["a","b","d"],"loss":{"type":"squared"},"set":{"type":"simplex","lower":0.1}}`,
+	}, `"features":{"a":%v,"b":%v},"label":%v`},
 	"sparse": {[3]string{
 		`{"sparse":true,"loss":{"type":"squared"},"vocabulary":5}`,
 		`{"sparse":true,"loss":{"type":"absolute"},"vocabulary":3}`,

@@ -37,13 +37,17 @@ type need struct {
 }
 
 var (
-	anySet     = need{"", func(Outline) bool { return true }}
-	boundedSet = need{"a bounded set", func(o Outline) bool { return o.Bounded }}
-	boxOrNoSet = need{"a box or no set", func(o Outline) bool { return o.Set == "" || o.Set == "box" }}
-	boundedBox = need{"a box with both bounds", func(o Outline) bool { return o.Set == "box" && o.Bounded }}
-	aSimplex   = need{"a simplex", func(o Outline) bool { return o.Set == "simplex" }}
-	noLoss     = need{"a bounded set and no loss function", func(o Outline) bool { return o.Bounded && o.Loss == "" }}
-	options    = need{"a simplex and no loss function", func(o Outline) bool { return o.Set == "simplex" && o.Loss == "" }}
+	anySet        = need{"", func(Outline) bool { return true }}
+	boundedSet    = need{"a bounded set", func(o Outline) bool { return o.Bounded }}
+	boxOrNoSet    = need{"a box or no set", func(o Outline) bool { return o.Set == "" || o.Set == "box" }}
+	boundedBox    = need{"a box with both bounds", func(o Outline) bool { return o.Set == "box" && o.Bounded }}
+	aSimplex      = need{"a simplex", func(o Outline) bool { return o.Set == "simplex" }}
+	noLoss        = need{"a bounded set and no loss function", func(o Outline) bool { return o.Bounded && o.Loss == "" }}
+	options       = need{"a simplex and no loss function", func(o Outline) bool { return o.Set == "simplex" && o.Loss == "" }}
+	boundedLabels = need{"a bounded set, and a loss that takes labels", func(o Outline) bool {
+		family := loss.TraitsOf(o.Loss).Family
+		return o.Bounded && o.Loss != "" && family != loss.Cost && family != loss.Growth
+	}}
 	labelsOnly = need{"no set, and a loss that takes labels", func(o Outline) bool {
 		return o.Set == "" && auto.Learns(loss.TraitsOf(o.Loss).Family)
 	}}
@@ -66,6 +70,7 @@ var table = []kind{
 	{name: "arms", layout: 1, needs: options, input: Outcomes, build: newArms},
 	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
 	{name: "bandit", layout: 1, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
+	{name: "blend", layout: 1, needs: boundedLabels, build: newBlend},
 	{name: "coin", layout: 1, needs: anySet, sparse: true, build: newCoin},
 	{name: "constant", layout: 1, required: []string{"rate"}, needs: anySet, sparse: true, build: newConstant},
 	{name: "decaying", layout: 1, required: []string{"gradient_bound"}, needs: boundedSet, build: newDecaying},
@@ -98,6 +103,8 @@ func Default(o Outline) *Spec {
 	switch {
 	case loss.TraitsOf(o.Loss).Family == loss.Growth && aSimplex.met(o):
 		return &Spec{Type: "exponentiated", Rate: new(0.05)}
+	case boundedLabels.met(o) && !o.Sparse:
+		return &Spec{Type: "blend"}
 	case o.Bounded:
 		return &Spec{Type: "gradual"}
 	case labelsOnly.met(o):

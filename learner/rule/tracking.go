@@ -32,7 +32,6 @@ const (
 	trackingAgeRatio  = 0.2    // of that weight in each drift to the one before
 	trackingFade      = 0.999  // what is left of a loss or a drift after a round
 	trackingScaleFade = 0.9999 // and of Q, which must change slower than the weights can answer
-	trackingShare     = 0.001  // the weight that is spread evenly, whatever the losses
 )
 
 type trackingHead struct {
@@ -118,8 +117,8 @@ func (h *trackingHead) charge(rows []trackingRow, gradient []float64) {
 			losses.drifts[k] += g * v
 		}
 	}
-	h.paces.weigh(losses.paces[:])
-	h.drifts.weigh(losses.drifts[:])
+	h.paces.weigh(losses.paces[:], trackingFade, 1)
+	h.drifts.weigh(losses.drifts[:], trackingFade, 1)
 }
 
 // follow takes in a move of the point, given the descents' own new points.
@@ -131,35 +130,5 @@ func (row *offers) follow(from, to float64) {
 	for k := 1; k < trackingDrifts; k++ {
 		row.drifts[k] += newest * (trackingFade*(to-from) - row.drifts[k])
 		newest *= trackingAgeRatio
-	}
-}
-
-// panel gives a few experts exponential weights, at a rate that ignores the scale
-// of their losses.
-type panel struct {
-	spread        float64 // the root of the summed variance of the losses
-	sums, weights [max(trackingPaces, trackingDrifts)]float64
-}
-
-// weigh takes one loss for each expert.
-func (p *panel) weigh(losses []float64) {
-	sums, weights, mean := p.sums[:len(losses)], p.weights[:len(losses)], 0.0
-	for k, loss := range losses {
-		mean += weights[k] * loss
-	}
-	p.spread *= math.Sqrt(trackingFade)
-	for k, loss := range losses {
-		sums[k] = trackingFade*sums[k] + (loss - mean)
-		p.spread = extend(p.spread, math.Sqrt(weights[k])*(loss-mean))
-	}
-	least, total := floats.Min(sums), 0.0
-	for k, sum := range sums {
-		if weights[k] = 1; p.spread > 0 {
-			weights[k] = math.Exp((least - sum) / p.spread)
-		}
-		total += weights[k]
-	}
-	for k := range weights {
-		weights[k] = (1-trackingShare)*weights[k]/total + trackingShare/float64(len(weights))
 	}
 }

@@ -45,3 +45,15 @@ func Resize[T any](s []T, n int) []T {
 
 // Median returns the middle one of three numbers.
 func Median(a, b, c float64) float64 { return max(min(a, b), min(max(a, b), c)) }
+
+// Centre subtracts the mean from x, and returns it.
+func Centre(x []float64) (mean float64) {
+	// Taking off one element first leaves exact zeros where all are equal.
+	first, sum := x[0], 0.0
+	for i := range x {
+		x[i] -= first
+		sum += x[i]
+	}
+	floats.AddConst(-sum/float64(len(x)), x)
+	return first + sum/float64(len(x))
+}

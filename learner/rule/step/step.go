@@ -35,7 +35,7 @@ type Feedback struct {
 	Square   float64 // Norm², summed in order; it can underflow
 	Level    float64 // the size of the mean that a simplex took off a gradient event; else 0
 
-	Features  []float64 // 0 where missing
+	Features  []float64 // 0 where missing; nil if the event gave a gradient
 	Missing   []bool    // nil if no feature is missing
 	Indicator []bool    // which coordinates are 0/1 categories; nil if none is
 	Label     float64   // ±1 for a classifier
@@ -50,6 +50,19 @@ type Feedback struct {
 	Probability float64
 
 	Clipped bool // set by a rule that scaled the feedback down
+}
+
+// negligible is the norm below which a gradient counts as zero, because a step
+// size that is divided by it would overflow.
+const negligible = 1e-250
+
+// Measure sets Norm and Square from the gradient.
+func (f *Feedback) Measure() {
+	f.Square = vec.Dot(f.Gradient, f.Gradient)
+	if f.Norm = vec.Norm(f.Gradient, f.Square); f.Norm < negligible {
+		clear(f.Gradient)
+		f.Norm = 0
+	}
 }
 
 // Shrink scales the gradient down to a norm, if it is above that, and returns the
