@@ -73,18 +73,31 @@ func (k *keyLoader) load(ctx context.Context, records []engine.Record) error {
 	if err != nil {
 		return err
 	}
+	if err := recovery.AfterLoad(k.engine.LoadAll(missing, states)); err != nil {
+		return err
+	}
 	var absent []string
 	for i, key := range missing {
 		if states[i] == nil {
 			absent = append(absent, key)
-		} else if err := recovery.AfterLoad(k.engine.Load(key, states[i])); err != nil {
-			return err
 		}
 	}
 	if len(absent) == 0 {
 		return nil
 	}
 	return k.homes.admit(ctx, records, absent)
+}
+
+// fetchPartsUntil lets the engine read the parts of keys from Redis, until ctx ends.
+func (k *keyLoader) fetchPartsUntil(ctx context.Context) {
+	k.engine.FetchPartsWith(func(names []store.PartName) (found [][]byte, err error) {
+		k.missed = true
+		err = k.p.withRedis(ctx, func() (err error) {
+			found, err = k.claim.LoadParts(ctx, names)
+			return err
+		})
+		return found, err
+	})
 }
 
 // trimCache keeps the cache within its size. Only saved keys can be evicted, so

@@ -10,9 +10,9 @@ import (
 	"github.com/ogd/ogd/store"
 )
 
-// A key is saved whole, and Redis serves nobody else during a save. So many
-// small keys are saved early, to keep each save short, and a few large ones
-// late, to share the cost among many events.
+// Redis serves nobody else during a save. So many small keys are saved early, to
+// keep each save short. A large dense key, or parts that many events write to, are
+// saved late, to share the cost among those events.
 const (
 	saveEvery = time.Second
 	// After a slow save, the next waits restFactor times as long as it took, up to longestRest.
@@ -61,7 +61,7 @@ func (s *saver) save(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	change.States, change.Common = s.engine.Dirty(), s.engine.ChangedCommon()
+	change.States, change.Parts, change.Common = s.engine.Dirty(), s.engine.DirtyParts(), s.engine.ChangedCommon()
 	err = s.p.withRedis(ctx, func() error {
 		if err := s.removeHomelessCopies(ctx); err != nil {
 			return err
@@ -86,9 +86,10 @@ func (s *saver) save(ctx context.Context) error {
 // cannot while a replay holds back records, which must be published first.
 func (s *saver) saveIfUrgent(ctx context.Context, cacheBytes int) error {
 	dirty, events := s.engine.DirtyBytes(), int(s.checkpoint.Offset-s.savedOffset)
+	inKeys := dirty - s.engine.DirtyPartBytes()
 	urgent := dirty > cacheBytes/2 ||
 		dirty > max(maxSaveBytes, 2*s.engine.LargestKeyBytes()) ||
-		dirty > earlySaveBytes && dirty < events*largeEventBytes
+		inKeys > earlySaveBytes && inKeys < events*largeEventBytes
 	if !urgent || s.publisher.holdsRecords() {
 		return nil
 	}

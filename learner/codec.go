@@ -34,7 +34,10 @@ var (
 )
 
 // AppendBinary appends the learner's state to b, for [Model.Restore]. It never fails.
-func (l *Learner) AppendBinary(b []byte) ([]byte, error) {
+func (l *Learner) AppendBinary(b []byte) ([]byte, error) { return l.append(b, tagPages), nil }
+
+// append leaves out one section: either of the two that can hold a vocabulary.
+func (l *Learner) append(b []byte, without int) []byte {
 	p := l.plan
 	b = appendCounts(append(b, codecVersion), int64(l.seed), l.round, l.steps)
 	b = appendCounts(appendText(b, p.ruleText), int64(p.layoutVersion))
@@ -46,11 +49,11 @@ func (l *Learner) AppendBinary(b []byte) ([]byte, error) {
 	b = appendNumbers(appendCounts(b, l.regret.rounds), l.regret.paid, l.regret.slack)
 	b = appendNumbers(b, l.numbers...)
 	for tag := tagEnd + 1; tag < tagCount; tag++ {
-		if s := &sections[tag]; s.has(l) {
+		if s := &sections[tag]; tag != without && s.has(l) {
 			b = s.append(append(b, byte(tag)), l)
 		}
 	}
-	return append(b, tagEnd), nil
+	return append(b, tagEnd)
 }
 
 // ruleText returns a rule as it is stored: its type, or JSON if it has settings.
@@ -104,10 +107,14 @@ func readHeader(d *decoder) (h header) {
 // It also reads what every earlier release stored. A key keeps the rule that an
 // earlier default gave it, until it is configured or moved. If that rule has since
 // changed its numbers, they are converted, and the point stays as it was.
-func (m *Model) Restore(data []byte) (*Learner, error) {
+func (m *Model) Restore(data []byte) (*Learner, error) { return m.RestoreWithPages(data, nil) }
+
+// RestoreWithPages is [Model.Restore] for what [Learner.AppendWithoutPages] wrote,
+// and the latest bytes of each of the learner's pages.
+func (m *Model) RestoreWithPages(data []byte, pages [][]byte) (*Learner, error) {
 	var h header
 	var untagged []byte
-	d := &decoder{rest: data}
+	d := &decoder{rest: data, pages: pages}
 	switch version := d.count(math.MaxInt8); version {
 	case 0:
 		return nil, errCorrupt

@@ -43,6 +43,7 @@ func appendNumbers(b []byte, numbers ...float64) []byte {
 // count that the remaining bytes could not hold.
 type decoder struct {
 	rest   []byte
+	pages  [][]byte
 	failed bool
 }
 

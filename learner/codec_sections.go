@@ -23,6 +23,7 @@ const (
 	tagFrozen
 	tagRewards
 	tagFormerOptions
+	tagPages // in place of tagVocabulary; see pages.go
 	tagCount
 )
 
@@ -54,6 +55,11 @@ var sections = [tagCount]section{
 		has:    func(l *Learner) bool { return l.former != nil },
 		append: func(b []byte, l *Learner) []byte { return l.former.append(b) },
 		read:   func(d *decoder, l *Learner) { l.former = d.formerOptions() },
+	},
+	tagPages: {
+		has:    func(l *Learner) bool { return l.vocabulary != nil },
+		append: func(b []byte, l *Learner) []byte { return appendCounts(b, int64(l.vocabulary.cursor)) },
+		read:   func(d *decoder, l *Learner) { l.vocabulary = d.pagedVocabulary(l.plan) },
 	},
 	tagFrozen: {
 		has:    func(l *Learner) bool { return l.frozen },
@@ -98,10 +104,15 @@ func (d *decoder) vocabulary(p *plan) *vocabulary {
 	d.numbers(v.point)
 	d.numbers(v.sum)
 	d.numbers(v.rows)
-	for slot, name := range names {
-		if name == "" || v.index.slot(v.index.locate(name, hashOf(name), names)) != slot {
+	d.checkNames(v)
+	return v
+}
+
+// checkNames fails if a name is empty or repeated.
+func (d *decoder) checkNames(v *vocabulary) {
+	for slot, name := range v.names {
+		if name == "" || v.index.slot(v.index.locate(name, hashOf(name), v.names)) != slot {
 			d.fail()
 		}
 	}
-	return v
 }

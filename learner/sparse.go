@@ -158,6 +158,7 @@ func (l *Learner) scatter(w *Scratch) {
 	}
 	vocab.cursor = w.cursor
 	for i, slot := range w.slots {
+		vocab.changed(slot)
 		vocab.point[slot], vocab.used[slot] = w.state.Point[i], l.round
 		copy(vocab.rows[slot*row:], w.state.Rows[i*row:][:row])
 		if p.bounder != nil {

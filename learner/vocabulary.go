@@ -18,6 +18,9 @@ type vocabulary struct {
 	point, sum, rows []float64
 	used             []int64 // the last round in which an event named it
 	cursor           int     // where the search for a slot to give up goes on
+
+	// pageTaken marks the pages that have not changed since they were stored; see pages.go.
+	pageTaken []bool
 }
 
 // newVocabulary returns zeroed coordinates for names that are checked, distinct
@@ -39,7 +42,7 @@ func newVocabulary(p *plan, names []string) *vocabulary {
 }
 
 func (v *vocabulary) sizeBytes() int {
-	const own, perName = 192, 16 + 8 // the struct; a string header and the rounding of its text
+	const own, perName = 216, 16 + 8 // the struct; a string header and the rounding of its text
 	return own + perName*cap(v.names) + v.textBytes + 8*(len(v.index)+cap(v.point)+cap(v.sum)+cap(v.rows)+cap(v.used))
 }
 

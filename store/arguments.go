@@ -1,6 +1,9 @@
 package store
 
-import "sync"
+import (
+	"iter"
+	"sync"
+)
 
 // arguments builds the arguments of a save in pooled memory. With a million
 // keys nearly every event is saved, and boxing each key and state afresh would
@@ -25,32 +28,40 @@ func (a *arguments) release() {
 	argumentsPool.Put(a)
 }
 
-// ofSave returns the ARGV of saveScript: the old and new tokens, the position,
-// the number of deleted fields, the fields to set with their values, and the
-// fields to delete.
+// ofSave returns the ARGV of saveScript: the old and new tokens, the position, the
+// lengths of four lists, and those lists. They are the keys to set with their
+// values, the keys to delete, and the same two for parts.
 func (a *arguments) ofSave(c *Claim, change Change) []any {
-	var deleted []any
-	if change.States != nil {
-		for key, state := range change.States {
-			if state == nil {
-				deleted = append(deleted, keyField(key))
-				continue
-			}
-			start := len(a.fields)
-			a.fields = append(append(a.fields, keyPrefix...), key...)
-			a.pieces = append(a.pieces, a.fields[start:], state)
-		}
-	}
-	a.list = append(a.list, c.token, c.next, change.Position, len(deleted))
 	if change.Models != nil {
-		a.list = append(a.list, fieldModels, change.Models)
+		a.pieces = append(a.pieces, piece(fieldModels), change.Models)
 	}
 	if change.Common != nil {
-		a.list = append(a.list, fieldCommon, change.Common)
+		a.pieces = append(a.pieces, piece(fieldCommon), change.Common)
 	}
+	keysSet, keysDeleted := addFields(a, change.States, func(b []byte, key string) []byte { return append(append(b, keyPrefix...), key...) })
+	partsSet, partsDeleted := addFields(a, change.Parts, appendPartField)
+	a.list = append(a.list, c.token, c.next, change.Position, keysSet, keysDeleted-keysSet, partsSet-keysDeleted, partsDeleted-partsSet)
 	for i := range a.pieces {
 		a.list = append(a.list, &a.pieces[i])
 	}
-	a.list = append(a.list, deleted...)
 	return a.list
+}
+
+// addFields adds the fields to set with their values, and then the fields to delete.
+// It returns how many pieces there are after each of the two.
+func addFields[Name any](a *arguments, changes iter.Seq2[Name, []byte], appendField func([]byte, Name) []byte) (afterSet, afterDeleted int) {
+	var deleted []piece
+	if changes != nil {
+		for name, value := range changes {
+			start := len(a.fields)
+			a.fields = appendField(a.fields, name)
+			if value == nil {
+				deleted = append(deleted, a.fields[start:])
+			} else {
+				a.pieces = append(a.pieces, a.fields[start:], value)
+			}
+		}
+	}
+	a.pieces = append(a.pieces, deleted...)
+	return len(a.pieces) - len(deleted), len(a.pieces)
 }

@@ -85,6 +85,11 @@ func (c *Claim) Load(ctx context.Context, keys []string) ([][]byte, error) {
 	for _, key := range keys {
 		fields = append(fields, keyField(key))
 	}
+	return c.load(ctx, fields)
+}
+
+// load returns the values of all the fields but the first, which is fieldClaim.
+func (c *Claim) load(ctx context.Context, fields []string) ([][]byte, error) {
 	values, err := c.partition.client.HMGet(ctx, c.partition.hash, fields...).Result()
 	if err != nil {
 		return nil, describe(err)
@@ -92,11 +97,7 @@ func (c *Claim) Load(ctx context.Context, keys []string) ([][]byte, error) {
 	if values[0] != c.token {
 		return nil, ErrClaimLost
 	}
-	states := make([][]byte, len(keys))
-	for i := range states {
-		states[i] = replyBytes(values[1+i])
-	}
-	return states, nil
+	return allReplyBytes(values[1:]), nil
 }
 
 // fenced makes a script that runs only under the claim ARGV[1].
@@ -152,6 +153,8 @@ type Change struct {
 	Models, Common []byte
 	// States are the changed keys. A nil state deletes its key.
 	States iter.Seq2[string, []byte]
+	// Parts are the changed parts of keys. Nil data deletes its part.
+	Parts iter.Seq2[PartName, []byte]
 }
 
 // A script that fails keeps its earlier writes, so the position is blanked
@@ -160,21 +163,27 @@ type Change struct {
 // runs of 1,000, because unpack fails near 8,000.
 var saveScript = redis.NewScript(`
 local claim = redis.call('HGET', KEYS[1], 'claim')
-local function each(command, first, last)
+local first = 8
+local function each(command, count)
+  local changed, last = 0, first + count - 1
   for i = first, last, 1000 do
-    redis.call(command, KEYS[1], unpack(ARGV, i, math.min(i + 999, last)))
+    changed = changed + redis.call(command, KEYS[1], unpack(ARGV, i, math.min(i + 999, last)))
   end
+  first = last + 1
+  return changed
 end
 if claim == ARGV[1] then
   redis.call('HSET', KEYS[1], 'position', '')
-  local lastSet = #ARGV - tonumber(ARGV[4])
-  each('HSET', 5, lastSet)
-  each('HDEL', lastSet + 1, #ARGV)
+  each('HSET', ARGV[4])
+  each('HDEL', ARGV[5])
+  local added = each('HSET', ARGV[6])
+  added = added - each('HDEL', ARGV[7])
+  if added ~= 0 then redis.call('HINCRBY', KEYS[1], 'parts', added) end
   redis.call('HSET', KEYS[1], 'position', ARGV[3], 'claim', ARGV[2])
 elseif claim ~= ARGV[2] then
   return -1
 end
-local keys = redis.call('HLEN', KEYS[1])
+local keys = redis.call('HLEN', KEYS[1]) - (redis.call('HGET', KEYS[1], 'parts') or 0)
 for _, name in ipairs({'common','` + strings.Join(headFields, "','") + `'}) do
   keys = keys - redis.call('HEXISTS', KEYS[1], name)
 end

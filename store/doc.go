@@ -1,7 +1,7 @@
 // Package store keeps checkpoints in Redis, as opaque bytes.
 //
-// One hash holds all of a [Partition]: its keys' states, its position in the
-// log and its owner's [Claim]. Eviction, failover or an old dump therefore
+// One hash holds all of a [Partition]: its keys' states and their parts, its
+// position in the log and its owner's [Claim]. Eviction, failover or an old dump therefore
 // takes all of it or none, and can never separate the states from the offset that
 // they belong to.
 //

@@ -24,11 +24,7 @@ func (h Homeless) withKeys(ctx context.Context, command string, keys []string) (
 // Load returns the keys' states, nil for each that is not here.
 func (h Homeless) Load(ctx context.Context, keys []string) ([][]byte, error) {
 	replies, err := h.withKeys(ctx, "HMGET", keys)
-	states := make([][]byte, len(replies))
-	for i, reply := range replies {
-		states[i] = replyBytes(reply)
-	}
-	return states, err
+	return allReplyBytes(replies), err
 }
 
 // Remove forgets the keys.

@@ -19,10 +19,12 @@ const (
 	fieldModels   = "models"
 	fieldStopped  = "stopped"
 	fieldCommon   = "common"
+	fieldParts    = "parts" // how many fields have partPrefix
 	keyPrefix     = "k:"
+	partPrefix    = "p:"
 )
 
-var headFields = []string{fieldClaim, fieldGroup, fieldMark, fieldPosition, fieldModels, fieldStopped}
+var headFields = []string{fieldClaim, fieldGroup, fieldMark, fieldPosition, fieldModels, fieldStopped, fieldParts}
 
 // Partition is the checkpoint of one input partition. Anyone may read it;
 // writing takes a [Claim].
@@ -52,8 +54,8 @@ type Head struct {
 	Position, Models []byte
 	// Stopped says why the partition has stopped, and is empty if it has not.
 	Stopped string
-	// Keys counts the stored keys.
-	Keys int64
+	// Keys counts the stored keys, and Parts the parts that are stored apart from them.
+	Keys, Parts int64
 }
 
 // CheckGroup returns [ErrOtherGroup] if the partition belongs to any group but this one.
@@ -101,6 +103,7 @@ func newHead(values []any, length int64) Head {
 	if err != nil {
 		mark = -1
 	}
+	parts, _ := strconv.ParseInt(string(fields[fieldParts]), 10, 64) // 0 if there have been none
 	return Head{
 		Token:    string(fields[fieldClaim]),
 		Group:    string(fields[fieldGroup]),
@@ -108,7 +111,8 @@ func newHead(values []any, length int64) Head {
 		Position: fields[fieldPosition],
 		Models:   fields[fieldModels],
 		Stopped:  string(fields[fieldStopped]),
-		Keys:     length - int64(len(fields)),
+		Keys:     length - int64(len(fields)) - parts,
+		Parts:    parts,
 	}
 }
 

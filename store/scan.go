@@ -70,9 +70,12 @@ func scan(ctx context.Context, client redis.UniversalClient, hash string, q Quer
 // Scanner is the Scan method of one hash.
 type Scanner func(context.Context, Query) ([]Entry, uint64, error)
 
+// pageFields is about how many fields one step of a whole scan looks at.
+const pageFields = 512
+
 // EachPage passes visit all the keys of a hash, a few hundred at a time.
 func EachPage(ctx context.Context, scan Scanner, visit func([]Entry) error) error {
-	for q := (Query{Count: 512}); ; {
+	for q := (Query{Count: pageFields}); ; {
 		entries, next, err := scan(ctx, q)
 		if err == nil && len(entries) > 0 {
 			err = visit(entries)

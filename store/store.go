@@ -79,6 +79,14 @@ func replyBytes(reply any) []byte {
 	return nil
 }
 
+func allReplyBytes(replies []any) [][]byte {
+	values := make([][]byte, len(replies))
+	for i, reply := range replies {
+		values[i] = replyBytes(reply)
+	}
+	return values
+}
+
 // go-redis logs through one global, by default to stderr in its own format.
 // Each failure that it logs also comes back as an error.
 func init() { redis.SetLogger(debugLog{}) }

@@ -47,6 +47,31 @@ func head(t *testing.T, p store.Partition) store.Head {
 	return h
 }
 
+// exerciseParts leaves parts in the partition, which must not count as keys.
+func exerciseParts(t *testing.T, p store.Partition, c *store.Claim) {
+	t.Helper()
+	ctx, name := t.Context(), func(number int) store.PartName { return store.PartName{Key: "a*:[b]", Number: uint64(number)} }
+	changed := map[store.PartName][]byte{}
+	for i := range 9000 {
+		changed[name(i)] = fmt.Append(nil, i)
+	}
+	must(t, c.Save(ctx, store.Change{Position: []byte("first"), Parts: maps.All(changed)}))
+	changed = map[store.PartName][]byte{name(0): nil, name(1): {}, name(9999): nil}
+	must(t, c.Save(ctx, store.Change{Position: []byte("first"), Parts: maps.All(changed)}))
+	found, err := c.LoadParts(ctx, []store.PartName{name(0), name(1), name(2)})
+	must(t, err)
+	scanned := map[store.PartName]bool{}
+	must(t, p.EachPartPage(ctx, func(page []store.Part) error {
+		for _, part := range page {
+			scanned[part.PartName] = true
+		}
+		return nil
+	}))
+	if got := fmt.Sprint(found[0] == nil, found[1] == nil, found[2], head(t, p).Parts, len(scanned), scanned[name(7)]); got != "true false [50] 8999 8999 true" {
+		t.Fatalf("got %s", got)
+	}
+}
+
 // exercise uses every command and script of the package.
 func exercise(t *testing.T, s *store.Store) {
 	t.Helper()
@@ -60,6 +85,7 @@ func exercise(t *testing.T, s *store.Store) {
 		p := stream.Partition(index)
 		c := claim(t, p)
 		must(t, c.Save(ctx, change("first", states)))
+		exerciseParts(t, p, c)
 		must(t, c.Mark(ctx, 7))
 		must(t, c.Save(ctx, change("second", map[string][]byte{"key0": nil, "key1": {9}})))
 		loaded, err := c.Load(ctx, []string{"key0", "key1", "claim"})

@@ -3,6 +3,7 @@ package engine
 import (
 	"unsafe"
 
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -11,6 +12,7 @@ type entry struct {
 	key       string
 	ids       *idWindow
 	published *lastPublished
+	parts     *parts.Set      // nil if the key has none
 	learner   learner.Learner // by value, which saves a read from memory
 	epoch     int32
 
@@ -34,7 +36,9 @@ type cache struct {
 	clockHand uint64
 	dirty     []*entry
 
+	// These leave out the parts that are stored apart from their keys, which the pool counts.
 	sizeBytes, dirtyBytes, largestBytes int
+	parts                               parts.Pool
 
 	found      []*entry // for prefetch.go
 	prefetched uint64
@@ -44,6 +48,9 @@ func (c *cache) add(k *entry) {
 	k.used = true
 	c.insert(k)
 	c.recount(k)
+	if k.parts.Unsaved() {
+		c.changed(k) // It came as one value, and its parts stay in memory until they are saved.
+	}
 }
 
 func (c *cache) remove(k *entry) {
@@ -63,7 +70,7 @@ func (c *cache) changed(k *entry) {
 }
 
 func (c *cache) recount(k *entry) {
-	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes()
+	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes() + k.parts.SizeBytes()
 	if k.deleted {
 		size += int(unsafe.Sizeof(k.learner))
 	} else {
@@ -78,13 +85,17 @@ func (c *cache) recount(k *entry) {
 	}
 }
 
-// Saved tells the engine that all that [Engine.Dirty] and [Engine.ChangedCommon]
-// gave has been stored. Apply nothing between those calls and this one.
+// Saved tells the engine that all that [Engine.Dirty], [Engine.DirtyParts] and
+// [Engine.ChangedCommon] gave has been stored. Apply nothing between those calls and this one.
 func (e *Engine) Saved() {
 	e.common.changed = false
 	c := &e.cache
 	for _, k := range c.dirty {
-		if k.dirty = false; !k.live() {
+		k.dirty = false
+		if k.parts != nil {
+			c.savedParts(k)
+		}
+		if !k.live() {
 			c.remove(k)
 		}
 	}
@@ -92,16 +103,18 @@ func (e *Engine) Saved() {
 	c.dirty, c.dirtyBytes = c.dirty[:0], 0
 }
 
-// Evict drops saved keys, those long unused first, until the cache holds at
-// most maxBytes or only keys that are not saved. Call it between batches.
+// Evict drops saved keys and parts, those long unused first, until the cache holds
+// at most maxBytes or only what is not saved. Call it between batches.
 func (e *Engine) Evict(maxBytes int) {
 	c := &e.cache
-	for c.sizeBytes > max(maxBytes, c.dirtyBytes) {
+	for goal := max(maxBytes, e.DirtyBytes()); e.CachedBytes() > goal; {
 		// An odd stride meets every cell in turn. A stride of 1 would leave the
 		// table crowded ahead of the hand, and searches there long.
 		c.clockHand += 0x9e3779b97f4a7c15
 		switch k := c.cells[c.wrap(c.clockHand)].entry; {
 		case k == nil:
+		case k.parts.Evict(e.CachedBytes() - goal):
+			// A key goes only after all its parts.
 		case k.used || k.dirty:
 			k.used = false
 		default:
@@ -120,11 +133,15 @@ func (e *Engine) Changed(key string) bool {
 func (e *Engine) CachedKeys() int { return e.cache.count }
 
 // CachedBytes estimates the heap that the keys in memory take.
-func (e *Engine) CachedBytes() int { return e.cache.sizeBytes }
+func (e *Engine) CachedBytes() int { return e.cache.sizeBytes + e.cache.parts.Bytes() }
 
-// LargestKeyBytes is the most that any one key has added to [Engine.CachedBytes].
+// LargestKeyBytes is the most that any one key has added to [Engine.CachedBytes],
+// besides the parts that can be evicted without it.
 func (e *Engine) LargestKeyBytes() int { return e.cache.largestBytes }
 
-// DirtyBytes is the part of [Engine.CachedBytes] that is not saved. The states
-// that [Engine.Dirty] yields take about as much, or less.
-func (e *Engine) DirtyBytes() int { return e.cache.dirtyBytes }
+// DirtyBytes is the share of [Engine.CachedBytes] that cannot be evicted before a
+// save. The save writes about as much, or less.
+func (e *Engine) DirtyBytes() int { return e.cache.dirtyBytes + e.cache.parts.UnsavedBytes() }
+
+// DirtyPartBytes is the share of [Engine.DirtyBytes] that is in parts.
+func (e *Engine) DirtyPartBytes() int { return e.cache.parts.UnsavedBytes() }

@@ -14,13 +14,14 @@
 // all. With keys in a store, do this for each batch:
 //
 //  1. [Engine.Missing] lists the keys that are not in memory.
-//  2. [Engine.Load] those that the store has.
+//  2. [Engine.LoadAll] those that the store has.
 //  3. [Engine.Newcomers] lists those of the rest that the batch would create.
 //     [Engine.Refuse] any of the rest that live in another partition.
 //  4. [Engine.Apply] each record.
 //
-// Between batches, store what [Engine.Dirty] and [Engine.ChangedCommon] give, in
-// one atomic step, and then call [Engine.Saved]. [Engine.LoadCommon] gives the
-// latter back to a new engine. [Engine.Evict] frees keys that have been saved. A
-// [Reader] reads stored keys for those who apply no events.
+// Between batches, store what [Engine.Dirty], [Engine.DirtyParts] and
+// [Engine.ChangedCommon] give, in one atomic step, and then call [Engine.Saved].
+// A new engine gets the last of those from [Engine.LoadCommon], and reads the parts
+// of large keys through [Engine.FetchPartsWith]. [Engine.Evict] frees what has been
+// saved. A [Reader] reads stored keys for those who apply no events.
 package engine

@@ -38,6 +38,7 @@ type Engine struct {
 	value   []byte
 	states  []byte
 	hashes  []uint64
+	opened  []openState
 	listed  map[string]struct{}
 }
 
@@ -157,6 +158,7 @@ func (e *Engine) apply(cell uint64) error {
 	switch {
 	case ev.Op == event.Delete:
 		k.learner, k.ids, k.deleted = learner.Learner{}, nil, true
+		k.parts.Clear()
 	case ev.ID.Text != "":
 		k.ids = k.ids.with(ev, e.config().model.IDWindow())
 	}

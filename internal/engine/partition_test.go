@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/parts"
 )
 
 // partition drives an engine as the package's doc says, over a store in memory.
@@ -15,11 +16,12 @@ type partition struct {
 	*Engine
 	epochs []Epoch
 	stored map[string][]byte
+	parts  map[parts.Name][]byte
 	homes  map[string]int // of the keys that live elsewhere
 }
 
 func newPartition(t testing.TB, epochs ...Epoch) *partition {
-	p := &partition{TB: t, epochs: epochs, stored: map[string][]byte{}, homes: map[string]int{}}
+	p := &partition{TB: t, epochs: epochs, stored: map[string][]byte{}, parts: map[parts.Name][]byte{}, homes: map[string]int{}}
 	p.restart()
 	return p
 }
@@ -43,21 +45,39 @@ func (p *partition) restart() {
 	var err error
 	p.Engine, err = New(p.epochs)
 	must(p, err)
+	p.FetchPartsWith(p.fetch)
 }
 
 func (p *partition) reader() *Reader {
 	r, err := NewReader(p.epochs)
 	must(p, err)
+	r.FetchPartsWith(p.fetch)
 	return r
 }
 
-func (p *partition) save() {
+func (p *partition) fetch(names []parts.Name) (found [][]byte, _ error) {
+	for _, name := range names {
+		found = append(found, bytes.Clone(p.parts[name]))
+	}
+	return found, nil
+}
+
+// save returns how many bytes of keys and parts it wrote.
+func (p *partition) save() (written int) {
+	for name, data := range p.DirtyParts() {
+		written += len(data)
+		if p.parts[name] = bytes.Clone(data); data == nil {
+			delete(p.parts, name)
+		}
+	}
 	for key, state := range p.Dirty() {
+		written += len(state)
 		if p.stored[key] = bytes.Clone(state); state == nil {
 			delete(p.stored, key)
 		}
 	}
 	p.Saved()
+	return written
 }
 
 // batch applies records, and describes each result in a line.

@@ -9,17 +9,37 @@ import (
 // Load puts a stored key in memory. If it is there already, the one in memory
 // is the newer, and stays.
 func (e *Engine) Load(key string, state []byte) error {
-	if !usable(key) {
-		return fmt.Errorf("%.40q cannot be a key", key)
+	return e.LoadAll([]string{key}, [][]byte{state})
+}
+
+// LoadAll is [Engine.Load] for distinct keys, whose parts it fetches together. It
+// skips a key whose state is nil.
+func (e *Engine) LoadAll(keys []string, states [][]byte) error {
+	opened := e.opened[:0]
+	defer func() {
+		clear(opened)
+		e.opened = opened
+	}()
+	for i, key := range keys {
+		if states[i] == nil || e.cache.get(key) != nil {
+			continue
+		}
+		if !usable(key) {
+			return fmt.Errorf("%.40q cannot be a key", key)
+		}
+		o, err := e.history.open(key, states[i], &e.cache.parts)
+		if err != nil {
+			return err
+		}
+		opened = append(opened, o)
 	}
-	if e.cache.get(key) != nil {
-		return nil
+	if err := e.history.restoreAll(opened, &e.cache.parts); err != nil {
+		return err
 	}
-	k, err := e.history.restore(key, state)
-	if err == nil {
-		e.cache.add(k)
+	for _, o := range opened {
+		e.cache.add(o.entry)
 	}
-	return err
+	return nil
 }
 
 // Dirty yields each key that has changed since [Engine.Saved], with its state,
@@ -32,10 +52,11 @@ func (e *Engine) Dirty() iter.Seq2[string, []byte] {
 			if rest := e.cache.dirty[i:]; i%ahead == 0 {
 				e.cache.prefetch(rest[:min(len(rest), ahead)])
 			}
+			e.cache.putPages(k)
 			var state []byte
 			if k.live() {
 				start := len(e.states)
-				e.states = e.history.appendState(e.states, k, false)
+				e.states = e.history.appendState(e.states, k, inPlace)
 				state = slices.Clip(e.states[start:])
 			}
 			if !yield(k.key, state) {

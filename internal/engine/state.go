@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -18,7 +19,7 @@ import (
 //	uvarint  the length of the key's model, which only a portable state has
 //	...      that model as JSON or, if there is none, the key's epoch as a uvarint
 //	...      the sections that the key has, in the order of their tags: each a tag
-//	         byte, a uvarint count, and so many 8-byte words
+//	         byte and then, for most, a uvarint count and so many 8-byte words
 //	byte     tagLearner
 //	...      the learner, in its own versioned form
 //	8 bytes  the checksum of the key and all of the above
@@ -35,17 +36,27 @@ const (
 	tagLearner   = iota
 	tagIDs       // the hashes of the key's latest ids, oldest first
 	tagPublished // the numbers of a lastPublished
+	tagParts     // a parts.Set, in its own form
 )
 
-var errBadState = errors.New("its parts do not add up")
+var errBadState = errors.New("its sections do not add up")
 
 // checksum covers the key, so that a state under the wrong name is refused.
 func checksum(key string, body []byte) uint64 { return xxh3.HashString(key) ^ xxh3.Hash(body) }
 
-func (h *history) appendState(b []byte, k *entry, portable bool) []byte {
+// stateForm says what a stored state leaves to its partition.
+type stateForm int
+
+const (
+	inPlace  stateForm = iota // its model, and its parts unless they are small
+	whole                     // its model; all its parts must be in memory
+	portable                  // nothing; the same holds
+)
+
+func (h *history) appendState(b []byte, k *entry, form stateForm) []byte {
 	start := len(b)
 	b = append(b, stateVersion)
-	if portable {
+	if form == portable || k.epoch < 0 {
 		text := h.model(k.epoch).text
 		b = append(binary.AppendUvarint(b, uint64(len(text))), text...)
 	} else {
@@ -53,7 +64,18 @@ func (h *history) appendState(b []byte, k *entry, portable bool) []byte {
 	}
 	b = appendSection(b, tagIDs, k.ids.all(), func(hash uint64) uint64 { return hash })
 	b = appendSection(b, tagPublished, k.published.all(), math.Float64bits)
-	b, _ = k.learner.AppendBinary(append(b, tagLearner)) // which never fails
+	switch {
+	case k.parts.Empty():
+	case form == inPlace:
+		b = k.parts.Append(append(b, tagParts))
+	default:
+		b = k.parts.AppendInside(append(b, tagParts))
+	}
+	if b = append(b, tagLearner); k.parts.Len(parts.Vocabulary) > 0 {
+		b = k.learner.AppendWithoutPages(b)
+	} else {
+		b, _ = k.learner.AppendBinary(b) // which never fails
+	}
 	return binary.LittleEndian.AppendUint64(b, checksum(k.key, b[start:]))
 }
 
@@ -68,12 +90,27 @@ func appendSection[T any](b []byte, tag byte, words []T, bits func(T) uint64) []
 	return b
 }
 
+// openState is a stored state that has been decoded as far as its learner, which
+// may need parts.
+type openState struct {
+	entry   *entry
+	learner []byte
+}
+
 // restore decodes a state into an entry that is not in the cache. If a later
 // release wrote the state, the error is [learner.ErrNewer].
-func (h *history) restore(key string, state []byte) (*entry, error) {
+func (h *history) restore(key string, state []byte, pool *parts.Pool) (*entry, error) {
+	o, err := h.open(key, state, pool)
+	if err == nil {
+		err = h.restoreAll([]openState{o}, pool)
+	}
+	return o.entry, err
+}
+
+func (h *history) open(key string, state []byte, pool *parts.Pool) (openState, error) {
 	end := len(state) - checksumBytes
 	if end < 1 || binary.LittleEndian.Uint64(state[end:]) != checksum(key, state[:end]) {
-		return nil, fmt.Errorf("the stored state of key %q is corrupt: its checksum is wrong", key)
+		return openState{}, fmt.Errorf("the stored state of key %q is corrupt: its checksum is wrong", key)
 	}
 	k := &entry{key: key}
 	var rest []byte
@@ -83,23 +120,51 @@ func (h *history) restore(key string, state []byte) (*entry, error) {
 		rest, err = h.readFormat1(k, body)
 	case stateVersion:
 		if rest, err = h.readEpoch(k, body, parseModel); err == nil {
-			rest, err = readSections(k, rest)
+			rest, err = readSections(k, rest, pool)
 		}
 	default:
 		err = fmt.Errorf("%w: it has format %d, and this release reads up to %d", learner.ErrNewer, version, stateVersion)
 	}
-	var l *learner.Learner
-	if err == nil {
-		l, err = h.model(k.epoch).Restore(rest)
+	return openState{k, rest}, unreadable(key, err)
+}
+
+// restoreAll gives open states their learners. It fetches twice at most: the
+// directories of all their parts, and then the pages of the sparse ones.
+func (h *history) restoreAll(states []openState, pool *parts.Pool) error {
+	for _, o := range states {
+		o.entry.parts.WantDirectories()
 	}
+	if err := pool.LoadWanted(); err != nil {
+		return err
+	}
+	for _, o := range states {
+		if o.entry.parts.Len(parts.Vocabulary) > 0 {
+			o.entry.parts.Series(parts.Vocabulary).WantAll()
+		}
+	}
+	if err := pool.LoadWanted(); err != nil {
+		return err
+	}
+	for _, o := range states {
+		k := o.entry
+		l, err := h.model(k.epoch).RestoreWithPages(o.learner, k.storedPages())
+		if err != nil {
+			return unreadable(k.key, err)
+		}
+		k.learner = *l
+		k.parts.Unload(parts.Vocabulary)
+	}
+	return nil
+}
+
+func unreadable(key string, err error) error {
 	switch {
 	case errors.Is(err, learner.ErrNewer):
-		return nil, fmt.Errorf("upgrade ogd to read the stored state of key %q: %w", key, err)
+		return fmt.Errorf("upgrade ogd to read the stored state of key %q: %w", key, err)
 	case err != nil:
-		return nil, fmt.Errorf("the stored state of key %q is corrupt or unreadable: %w", key, err)
+		return fmt.Errorf("the stored state of key %q is corrupt or unreadable: %w", key, err)
 	}
-	k.learner = *l
-	return k, nil
+	return nil
 }
 
 func parseModel(text []byte) (c Config, err error) {
@@ -125,7 +190,7 @@ func (h *history) readEpoch(k *entry, b []byte, parse func([]byte) (Config, erro
 }
 
 // readSections returns what follows them, which is the learner.
-func readSections(k *entry, b []byte) (rest []byte, err error) {
+func readSections(k *entry, b []byte, pool *parts.Pool) (rest []byte, err error) {
 	for len(b) > 0 && err == nil {
 		switch tag := b[0]; tag {
 		case tagLearner:
@@ -135,6 +200,10 @@ func readSections(k *entry, b []byte) (rest []byte, err error) {
 		case tagPublished:
 			k.published = new(lastPublished)
 			k.published.numbers, b, err = readWords(b[1:], math.Float64frombits)
+		case tagParts:
+			if k.parts, b, err = pool.Read(k.key, b[1:]); errors.Is(err, parts.ErrUnknownKind) {
+				return nil, fmt.Errorf("%w: %w", learner.ErrNewer, err)
+			}
 		default:
 			// To skip the section would lose it at the next save.
 			return nil, fmt.Errorf("%w: it has a section numbered %d", learner.ErrNewer, tag)

@@ -76,8 +76,8 @@ func (g extremeEvents) event(named bool) string {
 func (p *partition) wantStorable(history []string) {
 	p.save()
 	state := p.stored["k"]
-	k, err := p.history.restore("k", state)
-	if err == nil && !bytes.Equal(p.history.appendState(nil, k, false), state) {
+	k, err := p.history.restore("k", state, &p.reader().parts)
+	if err == nil && !bytes.Equal(p.history.appendState(nil, k, inPlace), state) {
 		err = errors.New("the key has changed")
 	}
 	if err != nil {

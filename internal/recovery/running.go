@@ -5,6 +5,7 @@ import (
 
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"
 )
@@ -31,6 +32,8 @@ func AfterFetch(offset int64, err error) error {
 // AfterLoad judges the decoding of a key's stored state.
 func AfterLoad(err error) error {
 	switch {
+	case errors.Is(err, parts.ErrFetch):
+		return err
 	case errors.Is(err, learner.ErrNewer):
 		return stop(LaterRelease, "%v", err)
 	case err != nil:

@@ -28,7 +28,11 @@ func (r *Reader) Answer(ctx context.Context, stream string, ev *event.Event) ([]
 	if err != nil {
 		return nil, err
 	}
-	output, err := inspect.Query(ev, state, inspect.offset, rand.Uint64())
+	var output []byte
+	err = inspect.readKey(ctx, ev.Key, state, func(state []byte) (err error) {
+		output, err = inspect.Query(ev, state, inspect.offset, rand.Uint64())
+		return err
+	})
 	if _, refused := errors.AsType[*learner.Error](err); refused {
 		return nil, err
 	}

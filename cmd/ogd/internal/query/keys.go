@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/store"
 )
 
@@ -102,9 +104,9 @@ type room struct {
 func (r *room) full() bool { return r.keys <= 0 || r.bytes <= 0 }
 
 // take returns how many of the entries fit, and the room after them.
-func (r room) take(entries []store.Entry) (n int, _ room) {
+func (r room) take(entries []store.Entry, inspect *inspector) (n int, _ room) {
 	for ; n < len(entries) && !r.full(); n++ {
-		r = room{r.keys - 1, r.bytes - len(entries[n].State), true}
+		r = room{r.keys - 1, r.bytes - inspect.LearnerBytes(entries[n].Key, entries[n].State), true}
 	}
 	return n, r
 }
@@ -132,7 +134,7 @@ func (v view) scan(ctx context.Context, at *cursor, search string, space *room) 
 		if at.After != "" && at.Next == next {
 			entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Key <= at.After })
 		}
-		taken, after := space.take(entries)
+		taken, after := space.take(entries, inspect)
 		whole := at.Scan == 0 && next == 0
 		switch {
 		case taken == len(entries) && next == 0:
@@ -148,19 +150,21 @@ func (v view) scan(ctx context.Context, at *cursor, search string, space *room) 
 			taken, after = 0, room{}
 		}
 		*space = after
-		return statuses(entries[:taken], inspect), nil
+		return statuses(ctx, entries[:taken], inspect)
 	}
 }
 
-func statuses(entries []store.Entry, inspect *inspector) []engine.Status {
-	var keys []engine.Status
+func statuses(ctx context.Context, entries []store.Entry, inspect *inspector) (keys []engine.Status, _ error) {
 	for _, entry := range entries {
 		// One corrupt key must not hide the rest; asking for it gives the cause.
-		if status, err := inspect.status(entry.Key, entry.State); err == nil {
+		switch status, err := inspect.status(ctx, entry.Key, entry.State); {
+		case err == nil:
 			keys = append(keys, status)
+		case errors.Is(err, parts.ErrFetch):
+			return nil, err
 		}
 	}
-	return keys
+	return keys, nil
 }
 
 func (v view) scanHash(ctx context.Context, hash int, q store.Query) (entries []store.Entry, next uint64, inspect *inspector, err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
@@ -27,8 +28,8 @@ var (
 var ErrUnreadable = errors.New("what Redis holds cannot be read")
 
 func unreadable(err error) error {
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, parts.ErrFetch) || errors.Is(err, ErrNoKey) {
+		return err
 	}
 	return fmt.Errorf("%w: %w; the manual's page on guarantees gives the cure", ErrUnreadable, err)
 }
@@ -81,10 +82,16 @@ func (v view) partitions(ctx context.Context) (int, error) {
 type inspector struct {
 	*engine.Reader
 	offset int64
+	// partition has the parts of the keys. It is nil for homeless keys, which have none.
+	partition *store.Partition
 }
 
-func (i *inspector) status(key string, state []byte) (engine.Status, error) {
-	return i.Inspect(key, state, i.offset)
+func (i *inspector) status(ctx context.Context, key string, state []byte) (status engine.Status, err error) {
+	err = i.readKey(ctx, key, state, func(state []byte) (err error) {
+		status, err = i.Inspect(key, state, i.offset)
+		return err
+	})
+	return status, err
 }
 
 // inspector returns the reader of a partition's states. It is nil while the
@@ -98,20 +105,20 @@ func (v view) inspector(ctx context.Context, partition int) (*inspector, error) 
 	if c == nil || c.Rebuilding {
 		return nil, unreadable(err)
 	}
-	return newInspector(c.Models.Epochs(), c.Offset)
+	return newInspector(c.Models.Epochs(), c.Offset, new(v.stored.Partition(partition)))
 }
 
 // homelessInspector reads states that carry their own model.
 func (v view) homelessInspector() (*inspector, error) {
-	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0)
+	return newInspector([]engine.Epoch{{Config: engine.Config{Format: v.Format, Model: v.Model}}}, 0, nil)
 }
 
-func newInspector(history []engine.Epoch, offset int64) (*inspector, error) {
+func newInspector(history []engine.Epoch, offset int64, partition *store.Partition) (*inspector, error) {
 	e, err := engine.NewReader(history)
 	if err != nil {
 		return nil, err
 	}
-	return &inspector{e, offset}, nil
+	return &inspector{e, offset, partition}, nil
 }
 
 // Key returns a key's status.
@@ -127,7 +134,7 @@ func (r *Reader) Key(ctx context.Context, stream, key string) (engine.Status, er
 	if state == nil || inspect == nil {
 		return engine.Status{}, cmp.Or(v.checkNotRebuilding(ctx), fmt.Errorf("%w: stream %s has no key %q", ErrNoKey, stream, key))
 	}
-	status, err := inspect.status(key, state)
+	status, err := inspect.status(ctx, key, state)
 	return status, unreadable(err)
 }
 

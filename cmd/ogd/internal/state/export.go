@@ -10,6 +10,7 @@ import (
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/store"
 )
 
@@ -35,7 +36,7 @@ func (t *Tool) Export(ctx context.Context, w io.Writer) error {
 		scan := func(ctx context.Context, q store.Query) ([]store.Entry, uint64, error) {
 			return t.Stored.Homeless().Scan(ctx, shard, q)
 		}
-		if err := x.writeKeys(ctx, scan, first); err != nil {
+		if err := x.writeKeys(ctx, scan, nil, first); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models, Common: common}); err != nil {
 		return err
 	}
-	if err := x.writeKeys(ctx, snapshot.Scan, c); err != nil {
+	if err := x.writeKeys(ctx, snapshot.Scan, snapshot.Fetch(ctx), c); err != nil {
 		return err
 	}
 	// If the copy expired or was evicted, the scan ended early without an error.
@@ -100,18 +101,24 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	return err
 }
 
-func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, c *checkpoint.Checkpoint) error {
+// writeKeys gives each key one line, with its parts inside its state.
+func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, fetch parts.Fetch, c *checkpoint.Checkpoint) error {
 	e, err := engine.NewReader(c.Models.Epochs())
 	if err != nil {
 		return err
 	}
+	e.FetchPartsWith(fetch)
 	return store.EachPage(ctx, scan, func(entries []store.Entry) error {
 		for _, entry := range entries {
-			status, err := e.Inspect(entry.Key, entry.State, c.Offset)
+			state, err := e.Whole(entry.Key, entry.State)
 			if err != nil {
 				return err
 			}
-			if err := x.lines.Encode(keyLine{entry.Key, status, entry.State}); err != nil {
+			status, err := e.Inspect(entry.Key, state, c.Offset)
+			if err != nil {
+				return err
+			}
+			if err := x.lines.Encode(keyLine{entry.Key, status, state}); err != nil {
 				return err
 			}
 			x.keys++

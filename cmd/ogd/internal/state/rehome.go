@@ -99,14 +99,16 @@ func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string)
 
 // requireSound stops a partition that has a corrupt key, before any key has moved.
 func (h *held) requireSound(ctx context.Context) error {
-	e, err := engine.NewReader(h.state.Models.Epochs())
+	e, err := newReader(ctx, h.stored, h.state)
 	if err != nil {
 		return err
 	}
 	return store.EachPage(ctx, h.stored.Scan, func(entries []store.Entry) error {
 		if err := makePortable(e, entries, h.state.Offset); err != nil {
-			stop := recovery.AfterLoad(err)
-			return errors.Join(stop, h.claim.Stop(ctx, stop.Error()))
+			if stop, ok := errors.AsType[*recovery.Stop](recovery.AfterLoad(err)); ok {
+				return errors.Join(stop, h.claim.Stop(ctx, stop.Error()))
+			}
+			return err
 		}
 		return nil
 	})
@@ -134,7 +136,7 @@ func (t *Tool) dropSurplus(ctx context.Context, index int) error {
 
 // freeKeys makes a partition's keys homeless. Each is copied before it is deleted.
 func (t *Tool) freeKeys(ctx context.Context, h *held) error {
-	e, err := engine.NewReader(h.state.Models.Epochs())
+	e, err := newReader(ctx, h.stored, h.state)
 	if err != nil {
 		return h.describe(err)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"
@@ -28,7 +29,7 @@ type seeder struct {
 // seedKeys seeds the corrupt keys and, unless a replay will bring them up to
 // date, those with points past the checkpoint.
 func (t *Tool) seedKeys(ctx context.Context, h *held, points answered, replayable bool) error {
-	reader, err := engine.NewReader(h.state.Models.Epochs())
+	reader, err := newReader(ctx, h.stored, h.state)
 	if err != nil {
 		return h.describe(err)
 	}
@@ -89,7 +90,7 @@ func (s *seeder) findCorrupt(ctx context.Context) (map[string]bool, error) {
 	return corrupt, store.EachPage(ctx, s.stored.Scan, func(entries []store.Entry) error {
 		for _, entry := range entries {
 			_, err := s.reader.Portable(entry.Key, entry.State, s.offset)
-			if errors.Is(err, learner.ErrNewer) {
+			if errors.Is(err, learner.ErrNewer) || errors.Is(err, parts.ErrFetch) {
 				return err
 			}
 			if err != nil {

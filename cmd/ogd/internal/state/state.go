@@ -142,6 +142,9 @@ func (h *held) put(ctx context.Context, entries []store.Entry) error {
 
 // finish hands the partition back to the service.
 func (h *held) finish(ctx context.Context) error {
+	if err := h.dropLeftoverParts(ctx); err != nil {
+		return h.describe(err)
+	}
 	h.state.Unfinished, h.state.Edits = "", h.edits+1
 	if err := h.write(ctx, true, nil); err != nil {
 		return err
