@@ -117,7 +117,7 @@ func TestPricing(t *testing.T) {
 	rows := table(run(t, "pricing"))
 	last := rows[len(rows)-1]
 	within(t, "the price", last[1], 19, 21)
-	within(t, "revenue", last[2], 970, 1000)
+	within(t, "revenue", last[2], 990, 1010)
 }
 
 func TestBlend(t *testing.T) {

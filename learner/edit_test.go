@@ -77,9 +77,7 @@ func TestEveryRuleKeepsItsPointThroughAChangeOfSet(t *testing.T) {
 		}
 		before := k.point()
 		k.configure(p.setSpec)
-		if p.rule.Input() != rule.Losses { // which plays another direction in the new round
-			k.wantPoint(1e-9, before...)
-		}
+		k.wantPoint(1e-9, before...)
 		k.step(p.feedback(noise(rng, 3)))
 		p.wantFeasible(k)
 	})

@@ -45,6 +45,11 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 			return err
 		}
 	}
+	if in.Played = nil; p.input == rule.Losses && f.Played.given() {
+		if in.Played, err = l.readPlayed(&f.Played, w); err != nil {
+			return err
+		}
+	}
 	if in.Weight > 0 || p.input == rule.Gradients {
 		l.stepRule(w)
 	}

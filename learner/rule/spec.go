@@ -26,8 +26,8 @@ type Spec struct {
 	// L1 and L2 are the penalties of ftrl. Both default to 0.
 	L1 *float64 `yaml:"l1,omitempty" json:"l1,omitempty"`
 	L2 *float64 `yaml:"l2,omitempty" json:"l2,omitempty"`
-	// Exploration is how far bandit strays at first, as a share of the distance
-	// from the set's centre to its edge: below 1, and 0.9 by default.
+	// Exploration scales how far bandit strays from the best point that it knows.
+	// It is below 1, and 0.9 by default.
 	Exploration *float64 `yaml:"exploration,omitempty" json:"exploration,omitempty"`
 }
 

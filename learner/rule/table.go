@@ -69,7 +69,7 @@ var table = []kind{
 	{name: "adagrad", layout: 1, needs: boundedBox, sparse: true, build: newAdagrad},
 	{name: "arms", layout: 1, needs: options, input: Outcomes, build: newArms},
 	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
-	{name: "bandit", layout: 1, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
+	{name: "bandit", layout: 2, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
 	{name: "blend", layout: 1, needs: boundedLabels, build: newBlend},
 	{name: "coin", layout: 1, needs: anySet, sparse: true, build: newCoin},
 	{name: "constant", layout: 1, required: []string{"rate"}, needs: anySet, sparse: true, build: newConstant},

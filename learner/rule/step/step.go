@@ -49,6 +49,9 @@ type Feedback struct {
 	Chosen      int
 	Probability float64
 
+	// Played is the point that a loss alone is about, or nil if the event does not give it.
+	Played []float64
+
 	Clipped bool // set by a rule that scaled the feedback down
 }
 
