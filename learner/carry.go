@@ -65,6 +65,8 @@ func (l *Learner) carry(p *plan, keepRule bool, w *Scratch) *rule.State {
 	if !keepRule {
 		return to
 	}
+	l.context = old.context.carriedTo(p, source)
+	l.context.view(to)
 	if r, ok := p.rule.(rule.Rearranger); ok {
 		p.holdStill(to, func() { r.Rearrange(to, &from, source) })
 		return to

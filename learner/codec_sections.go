@@ -24,6 +24,7 @@ const (
 	tagRewards
 	tagFormerOptions
 	tagPages // in place of tagVocabulary; see pages.go
+	tagContext
 	tagCount
 )
 
@@ -46,6 +47,11 @@ var sections = [tagCount]section{
 		append: func(b []byte, l *Learner) []byte { return l.vocabulary.append(b) },
 		read:   func(d *decoder, l *Learner) { l.vocabulary = d.vocabulary(l.plan) },
 	},
+	tagFrozen: {
+		has:    func(l *Learner) bool { return l.frozen },
+		append: func(b []byte, _ *Learner) []byte { return b },
+		read:   func(_ *decoder, l *Learner) { l.frozen = true },
+	},
 	tagRewards: {
 		has:    func(l *Learner) bool { return l.rewards },
 		append: func(b []byte, _ *Learner) []byte { return b },
@@ -61,10 +67,10 @@ var sections = [tagCount]section{
 		append: func(b []byte, l *Learner) []byte { return appendCounts(b, int64(l.vocabulary.cursor)) },
 		read:   func(d *decoder, l *Learner) { l.vocabulary = d.pagedVocabulary(l.plan) },
 	},
-	tagFrozen: {
-		has:    func(l *Learner) bool { return l.frozen },
-		append: func(b []byte, _ *Learner) []byte { return b },
-		read:   func(_ *decoder, l *Learner) { l.frozen = true },
+	tagContext: {
+		has:    func(l *Learner) bool { return l.context != nil },
+		append: func(b []byte, l *Learner) []byte { return l.context.append(b) },
+		read:   func(d *decoder, l *Learner) { l.context = d.context(l.plan) },
 	},
 }
 

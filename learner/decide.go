@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ogd/ogd/learner/internal/vec"
 	"github.com/ogd/ogd/learner/set"
 )
 
@@ -30,12 +31,31 @@ func (p *Proposal) Decide(f *Feedback, seed uint64) error {
 	case !hasShares(l.plan.set):
 		return refuse(CodeFeedback, "decide draws an option from shares, so the simplex needs a total above 0 and no lower bound below 0")
 	}
-	shares := l.Point()
+	shares, err := l.sharesFor(f, p.w)
+	if err != nil {
+		return err
+	}
+	if r.Shares = shares; shares == nil {
+		shares = l.Point()
+	}
 	position, probability := Draw(shares, uniform(l.seed, seed))
 	if r.Chosen, r.Probability = OptionAt(position), probability; l.plan.names != nil {
 		r.Chosen.Name = l.plan.names[position]
 	}
 	return nil
+}
+
+// sharesFor returns the shares for the features of f, or nil if they are the key's point.
+func (l *Learner) sharesFor(f *Feedback, w *Scratch) ([]float64, error) {
+	if l.plan.contextual == nil || !f.Features.given() && len(f.Categories) == 0 {
+		return nil, nil
+	}
+	if err := l.readContext(f, false, w); err != nil || l.context == nil {
+		return nil, err
+	}
+	w.shares = vec.Resize(w.shares, l.plan.n)
+	l.plan.contextual.Shares(w.shares, l.view(w), &w.feedback, &w.rule)
+	return w.shares, nil
 }
 
 // hasShares reports whether every point of a simplex can be read as chances.

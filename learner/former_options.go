@@ -59,14 +59,11 @@ func (f *formerOptions) translate(position int, round int64, p *plan) (now int, 
 	return now, true
 }
 
-func (f *formerOptions) sizeBytes() (size int) {
+func (f *formerOptions) sizeBytes() int {
 	if f == nil {
 		return 0
 	}
-	for _, name := range f.names {
-		size += namesBytes(1, len(name))
-	}
-	return size
+	return namesSizeBytes(f.names)
 }
 
 func (f *formerOptions) append(b []byte) []byte {

@@ -15,7 +15,8 @@ type Learner struct {
 	// in its vocabulary.
 	numbers    []float64
 	vocabulary *vocabulary
-	totals     *totals // nil until there is something to count
+	context    *context // nil unless the key has had outcomes with features
+	totals     *totals  // nil until there is something to count
 	regret     regretSums
 	round      int64
 	steps      int64
@@ -31,8 +32,10 @@ type Learner struct {
 // value is ready; once it has grown, a step on a known key allocates nothing.
 // Every method also takes a nil Scratch, and then allocates its own.
 type Scratch struct {
-	proposal Proposal
-	draft    []float64 // the proposal's copy of the key's numbers
+	proposal     Proposal
+	draft        []float64 // the proposal's copy of the key's numbers
+	contextDraft context   // and of its context
+	shares       []float64 // of a decision
 
 	rule         rule.Scratch
 	state        rule.State
@@ -104,7 +107,7 @@ func (l *Learner) SizeBytes() int {
 	if l.vocabulary != nil {
 		size += l.vocabulary.sizeBytes()
 	}
-	return size + l.former.sizeBytes()
+	return size + l.former.sizeBytes() + l.context.sizeBytes()
 }
 
 // Prefetch brings the start of the learner's numbers into the processor's cache. A
@@ -124,6 +127,7 @@ func (l *Learner) Prefetch() (sum uint64) {
 func (l *Learner) view(w *Scratch) *rule.State {
 	s := &w.state
 	s.Round, s.Seed = l.round, l.seed
+	l.context.view(s)
 	if v := l.vocabulary; v != nil {
 		s.Point, w.sum, s.Rows, s.Head = v.point, v.sum, v.rows, l.numbers
 	} else {
@@ -145,7 +149,7 @@ func (p *plan) split(numbers []float64, n int, w *Scratch) (rest []float64) {
 // allocate gives the key a plan and zeroed numbers. Only a sparse key has names
 // apart from its plan's.
 func (l *Learner) allocate(p *plan, names []string) {
-	l.plan, l.vocabulary, l.regret = p, nil, regretSums{}
+	l.plan, l.vocabulary, l.context, l.regret = p, nil, nil, regretSums{}
 	// Appending rounds the capacity up to what the allocator really gives.
 	l.numbers = append([]float64(nil), make([]float64, p.width(p.n)+p.layout.Head)...)
 	if p.sparse {

@@ -58,11 +58,13 @@ func (l *Learner) readOutcome(f *Feedback, learning bool, w *Scratch) (err error
 		in.Probability = min(1, in.Probability/p.set.(*set.Simplex).Total)
 	}
 	l.rewards, w.ignored = f.AsReward, 0
-	l.view(w)
-	if f.Features.given() || len(f.Categories) > 0 {
-		return refuse(CodeFeedback, "rule %s takes no features; leave them out", p.inForce.Rule.Type)
+	if featured := f.Features.given() || len(f.Categories) > 0; featured && p.contextual == nil {
+		return refuse(CodeFeedback, "rule %s takes no features; leave them out, or use rule arms", p.inForce.Rule.Type)
+	} else if featured || l.context != nil {
+		err = l.readContext(f, learning && in.Weight > 0, w)
 	}
-	return nil
+	l.view(w)
+	return err
 }
 
 func errNoOptions() error {

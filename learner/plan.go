@@ -41,6 +41,8 @@ type plan struct {
 	layoutVersion int
 	predictor     rule.Predictor     // nil unless the rule is one
 	bounder       rule.RegretBounder // nil unless regret and its bound are finite
+	contextual    rule.Contextual    // nil unless the rule is one
+	maxFeatures   int                // that a contextual rule has room for
 	modulus       float64
 
 	shared    bool
@@ -167,6 +169,9 @@ func (p *plan) buildRule() (err error) {
 	}
 	p.layout = p.rule.Layout()
 	p.predictor, _ = p.rule.(rule.Predictor)
+	if p.contextual, _ = p.rule.(rule.Contextual); p.contextual != nil {
+		p.maxFeatures = p.featureLimit()
+	}
 	if curved, ok := p.rule.(rule.StronglyConvex); ok {
 		p.modulus = curved.Modulus()
 	}

@@ -41,6 +41,9 @@ func (p *Proposal) Next() *Learner { return &p.next }
 func (p *Proposal) copyNumbers() {
 	p.w.draft = append(p.w.draft[:0], p.key.numbers...)
 	p.next.numbers = p.w.draft
+	if c := p.key.context; c != nil {
+		p.next.context = c.draft(p.w)
+	}
 }
 
 // Commit makes the key what was proposed.
@@ -50,6 +53,10 @@ func (p *Proposal) Commit() {
 	if len(p.next.numbers) > 0 && unsafe.SliceData(p.next.numbers) == unsafe.SliceData(w.draft) {
 		copy(l.numbers, p.next.numbers)
 		p.next.numbers = l.numbers
+	}
+	if p.next.context == &w.contextDraft {
+		copy(l.context.numbers, w.contextDraft.numbers)
+		p.next.context = l.context
 	}
 	*l = p.next
 	if !p.stepped {

@@ -57,3 +57,11 @@ func namesBytes(count, textBytes int) int {
 	const perName = 16 + 8 + 48 // a string header, rounding of its text, and a map slot
 	return count*perName + textBytes
 }
+
+// namesSizeBytes is namesBytes for the given names.
+func namesSizeBytes(names []string) (size int) {
+	for _, name := range names {
+		size += namesBytes(1, len(name))
+	}
+	return size
+}

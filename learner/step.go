@@ -53,7 +53,7 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 	if in.Weight > 0 || p.input == rule.Gradients {
 		l.stepRule(w)
 	}
-	if !vec.Finite(l.numbers) || !l.regret.finite() || p.sparse && !vec.Finite(w.numbers) {
+	if !vec.Finite(l.numbers) || !l.regret.finite() || !l.context.finite() || p.sparse && !vec.Finite(w.numbers) {
 		return errOverflow()
 	}
 	l.noteIntercept(w)

@@ -70,6 +70,17 @@ type Estimator interface {
 	Estimate(s *State, option int) (count, loss float64)
 }
 
+// Contextual is a rule that learns from outcomes, and takes features with them. A key's
+// features are not its coordinates, so they have numbers of their own in State.Context.
+// While that is not nil, Feedback has every feature's value, Missing and Indicator.
+type Contextual interface {
+	// ContextLayout returns the size of a context: a head, and then a row for each option.
+	// When features join, zeros are appended to the head and to each row.
+	ContextLayout(features int) Layout
+	// Shares writes the point for the features of f to shares, and changes no state.
+	Shares(shares []float64, s *State, f *Feedback, w *Scratch)
+}
+
 // Rearranger is a rule whose numbers are not simply one row for each coordinate.
 type Rearranger interface {
 	// Rearrange fills the zeroed Head and Rows of to, whose coordinate i was

@@ -52,7 +52,7 @@ func (s *sample) add(reward, weight float64) {
 
 // head is what a key keeps for all of its options together.
 type head struct {
-	outcomeRange
+	valueRange
 	variance float64 // of one outcome about its option's mean, pooled
 	pooled   float64 // how many events that variance rests on
 	age      float64 // counts events, and is cut back by each change that is found
@@ -76,8 +76,8 @@ func (r *Rule) Layout() step.Layout {
 
 // Begin implements rule.Rule. A key that has learnt anything shares out the new set at once.
 func (r *Rule) Begin(s *step.State, w *step.Scratch) {
-	if k := keyOf(s); k.age > 0 {
-		r.share(s.Point, k, w)
+	if keyOf(s).age > 0 {
+		r.share(s, w)
 	}
 }
 
@@ -111,10 +111,13 @@ func (r *Rule) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
 	k.waiting++
 	k.delay += (float64(f.Delay) - k.delay) / min(k.age, delayMemory)
 	urgent := k.learn(o, f) || f.Weight > 1
+	if s.Context != nil {
+		contextOf(s).learn(f, w)
+	}
 	if urgent || k.waiting >= min(maxWait, k.age/agePerWait) {
 		k.pass(k.waiting)
 		k.waiting = 0
-		r.share(s.Point, k, w)
+		r.share(s, w)
 		return
 	}
 	for i := range s.Point {
@@ -186,4 +189,4 @@ const (
 )
 
 // P holds the constants.
-var P = [...]float64{5, 1.5, 0.3, 0.7, 6, 1, 0.05, 0.5, 0.7, 1, 1, 1, 200, 0.3}
+var P = [...]float64{30, 3.6, 0.2, 0.3, 0.05, 0.07, 0.3, 0.8, 1.2, 1.7, 4, 1, 300, 0.5}

@@ -61,9 +61,7 @@ func (k key) pass(events float64) {
 		o.weight *= kept
 		shift, hazard := k.shift(o), P[Doubt]*perAge
 		if shift > 0 {
-			// evidence is what one outcome tells of the rise, in nats.
-			evidence := min(1, shift*shift/(2*k.noise(o)))
-			hazard = min(hazard, P[Hope]*perAge*perAge/evidence)
+			hazard = P[Hope] * perAge / float64(len(k.options))
 		}
 		o.suspect(events*hazard, shift)
 	}

@@ -2,11 +2,11 @@ package arms
 
 import "math"
 
-// outcomeRange learns how far apart ordinary outcomes can be, so that a wild one can be
+// valueRange learns how far apart ordinary outcomes can be, so that a wild one can be
 // clipped. It looks at jumps: the differences between one outcome and the next that are
 // not 0. A standard deviation would not do, since a click or a sale is many of those
 // from the mean, and is no outlier.
-type outcomeRange struct {
+type valueRange struct {
 	previous float64 // the latest reward
 	reach    float64 // about the largest ordinary jump
 	jumps    float64 // how many there have been
@@ -26,7 +26,7 @@ const (
 )
 
 // clip limits an outcome's distance from the mean of an option with the given variance.
-func (r *outcomeRange) clip(miss, variance float64) float64 {
+func (r *valueRange) clip(miss, variance float64) float64 {
 	fence := fenceReaches * r.reach
 	if r.jumps < firstBlock || math.Abs(miss) <= fence {
 		return miss
@@ -45,46 +45,80 @@ func (o *option) strike(miss float64) bool {
 }
 
 // widen lets the range follow outcomes that have grown for good.
-func (r *outcomeRange) widen() {
+func (r *valueRange) widen() {
 	r.reach = min(r.reach*growth*growth, maxReach)
 	r.blockReach = r.reach
 }
 
 const maxReach = 1e101 // above any jump
 
-// watchRange follows the jumps, and reports whether the range has collapsed.
-func (k key) watchRange(reward float64) (collapsed bool) {
-	jump := math.Abs(reward - k.previous)
+// follow takes in the next value, and reports whether the range has collapsed.
+func (r *valueRange) follow(value float64) (collapsed bool) {
+	jump := math.Abs(value - r.previous)
 	if jump == 0 {
 		return false
 	}
-	k.previous = reward
-	if k.jumps++; k.jumps > firstBlock {
-		if jump > absurd*k.reach {
+	r.previous = value
+	if r.jumps++; r.jumps > firstBlock {
+		if jump > absurd*r.reach {
 			return false
 		}
-		jump = min(jump, growth*k.reach)
+		jump = min(jump, growth*r.reach)
 	}
-	k.reach, k.blockReach = max(k.reach, jump), max(k.blockReach, jump)
-	if k.jumps < max(k.blockEnd, firstBlock) {
+	r.reach, r.blockReach = max(r.reach, jump), max(r.blockReach, jump)
+	if r.jumps < max(r.blockEnd, firstBlock) {
 		return false
 	}
-	if collapsed = k.reach > collapse*k.blockReach; collapsed {
-		k.shrinkTo(k.blockReach)
+	if collapsed = r.reach > collapse*r.blockReach; collapsed {
+		r.reach = r.blockReach
 	}
-	k.reach = min(k.reach, growth*growth*k.blockReach)
-	k.blockEnd, k.blockReach = k.jumps+min(k.jumps+firstBlock, longestBlock), 0
+	r.reach = min(r.reach, growth*growth*r.blockReach)
+	r.blockEnd, r.blockReach = r.jumps+min(r.jumps+firstBlock, longestBlock), 0
 	return collapsed
 }
 
-// shrinkTo drops the variances that were measured on a far larger scale than reach.
-// The options that had them keep their means as a single outcome, which the next
-// outcome replaces if it is far off.
-func (k key) shrinkTo(reach float64) {
-	k.reach, k.variance, k.pooled = reach, min(k.variance, reach*reach/16), 1
+// watchRange follows an outcome, and reports whether the range has collapsed. It then drops
+// the variances that were measured on a far larger scale. The options that had them keep
+// their means as a single outcome, which the next outcome replaces if it is far off.
+func (k key) watchRange(reward float64) (collapsed bool) {
+	if !k.follow(reward) {
+		return false
+	}
+	k.variance, k.pooled = min(k.variance, k.reach*k.reach/16), 1
 	for i := range k.options {
-		if o := &k.options[i]; o.variance > 4*reach*reach {
+		if o := &k.options[i]; k.dwarfedBy(o.variance) {
 			k.believeChange(o, sample{min(o.weight, 1), o.mean})
 		}
 	}
+	return true
+}
+
+// dwarfedBy reports whether a variance is too large to have come from values in the range.
+func (r *valueRange) dwarfedBy(variance float64) bool { return variance > 4*r.reach*r.reach }
+
+// moments is the running mean and variance of a quantity that may have wild values.
+type moments struct {
+	valueRange
+	count, mean, variance float64
+}
+
+// add takes in a value, with a memory of about that many. It returns the value as it was
+// clipped, and whether those before it have turned out wild and been dropped.
+func (m *moments) add(value, memory float64) (clipped float64, restarted bool) {
+	if m.count == 0 {
+		m.previous, m.mean = value, value
+	}
+	miss := m.clip(value-m.mean, m.variance)
+	if clipped = value; miss != value-m.mean {
+		clipped = m.mean + miss
+	}
+	if m.follow(value) && m.dwarfedBy(m.variance) {
+		m.count, m.mean, m.variance = 1, value, 0
+		return value, true
+	}
+	m.count++
+	gain := 1 / min(m.count, memory)
+	m.mean += gain * miss
+	m.variance = (1 - gain) * (m.variance + gain*miss*miss)
+	return clipped, false
 }

@@ -23,15 +23,18 @@ type workspace struct {
 	beliefs []belief
 	ranking []ranked
 	weights []float64
+	inputs  []float64
 }
 
-func workspaceOf(numbers []float64, n int) workspace {
-	return workspace{step.View[belief](numbers[:3*n]), step.View[ranked](numbers[3*n : 5*n]), numbers[5*n : 6*n]}
+func workspaceOf(w *step.Scratch, n, inputs int) workspace {
+	numbers := w.Floats(6*n + inputs)
+	return workspace{step.View[belief](numbers[:3*n]), step.View[ranked](numbers[3*n : 5*n]), numbers[5*n : 6*n], numbers[6*n:]}
 }
 
 // share writes the key's shares to point, and moves its boundary.
-func (r *Rule) share(point []float64, k key, w *step.Scratch) {
-	ws := workspaceOf(w.Floats(6*len(point)), len(point))
+func (r *Rule) share(s *step.State, w *step.Scratch) {
+	k, point := keyOf(s), s.Point
+	ws := workspaceOf(w, len(point), 0)
 	best, sum, tried := math.Inf(-1), 0.0, 0.0
 	for i := range k.options {
 		if o := &k.options[i]; o.weight > 0 && r.set.Upper[i] > 0 {
@@ -48,10 +51,7 @@ func (r *Rule) share(point []float64, k key, w *step.Scratch) {
 		variance := k.noise(o) * inverse
 		ws.beliefs[i] = belief{best + (o.mean-best)*o.weight*inverse + P[Optimism]*math.Sqrt(variance), variance, max(0, o.odds)}
 	}
-	last := r.shareOut(point, ws, P[Sharp]/(1+P[Late]*k.delay/(k.age+k.delay)))
-	for i, share := range point {
-		k.options[i].share = share
-	}
+	last := r.shareOut(point, ws, P[Sharp]/(1+P[Late]*k.delay/(k.age+k.delay)), P[Tail])
 
 	k.level, k.runnerUp = best, math.Inf(-1)
 	if o := &k.options[last]; o.weight > 0 {
@@ -68,17 +68,25 @@ func (r *Rule) share(point []float64, k key, w *step.Scratch) {
 		k.runnerUp = k.level
 	}
 	k.margin = min(P[Margin]*(best-sum/tried), math.Sqrt(k.variance))
+	if s.Context != nil && contextOf(s).link.ready() {
+		// An option's plain mean now shows only the occasions on which it was chosen.
+		contextOf(s).believe(ws.beliefs, []float64{1})
+		r.shareOut(point, ws, Q[CSharp], Q[CTail])
+	}
+	for i, share := range point {
+		k.options[i].share = share
+	}
 }
 
 // shareOut turns beliefs into shares, and returns the marginal option. An option whose
 // score is z standard errors below that one's has 1/(1 + (sharpness·z)²/4)⁴ times its
 // share, as far as the bounds allow.
-func (r *Rule) shareOut(shares []float64, ws workspace, sharpness float64) (marginal int) {
+func (r *Rule) shareOut(shares []float64, ws workspace, sharpness, tail float64) (marginal int) {
 	marginal = r.marginal(ws)
 	level, scale := ws.beliefs[marginal], sharpness*sharpness/4
 	for i, b := range ws.beliefs {
 		gap := b.score - level.score
-		odds := 1 + min(1e3, scale*gap*gap/(b.variance+P[Tail]*level.variance+1e-300))
+		odds := 1 + min(1e3, scale*gap*gap/(b.variance+tail*level.variance+1e-300))
 		odds *= odds
 		odds *= odds
 		if gap > 0 {

@@ -25,6 +25,11 @@ type State struct {
 	Rows  []float64 // one row after another, in the order of Point
 	Round int64     // the round of Point
 	Seed  uint32    // a hash of the key, for rules that explore
+
+	// Context holds what a rule has learnt from the features of outcomes, of which there
+	// are Features. It is nil until the key has had some.
+	Context  []float64
+	Features int
 }
 
 // Feedback is one checked event. Its vectors are in the order of State.Point.
