@@ -43,7 +43,7 @@ func (p *plan) featureLimit() int {
 	for n > 0 && p.n*p.contextual.ContextLayout(n).Row > MaxContextNumbers {
 		n--
 	}
-	return min(n, p.model.maxCoordinates)
+	return n
 }
 
 // copyFrom fills c with what old has learnt of the features that both have. Option i
@@ -142,7 +142,7 @@ func (l *Learner) growContext(v *Vector) error {
 		old = &context{}
 	}
 	s := shape{n: len(v.Values)}
-	switch limit := p.maxFeatures; {
+	switch limit := min(p.maxFeatures, p.model.maxCoordinates); {
 	case v.Names == nil && s.n > limit:
 		return refuse(CodeDimension, "features has length %d, and a key with %d options has room for %d; send fewer", s.n, p.n, limit)
 	case old.n >= limit:

@@ -93,3 +93,18 @@ func Draw(shares []float64, u float64) (position int, probability float64) {
 	}
 	return position, min(1, shares[position]/total)
 }
+
+// ChanceOf returns the chance that a decision on the features of f would draw f.Chosen.
+// It is 0 for an event that the key would refuse.
+func (l *Learner) ChanceOf(f *Feedback, w *Scratch) float64 {
+	p := l.Propose(w)
+	position, err := l.positionOf(f.Chosen, f.Round)
+	if err != nil || position == removedOption || p.Decide(f, 0) != nil {
+		return 0
+	}
+	shares := p.Result.Shares
+	if shares == nil {
+		shares = l.Point()
+	}
+	return shares[position] / l.plan.set.(*set.Simplex).Total
+}

@@ -68,7 +68,7 @@ func (l *Learner) readOutcome(f *Feedback, learning bool, w *Scratch) (err error
 }
 
 func errNoOptions() error {
-	return refuse(CodeDimension, "the key has no options yet; list them in model.coordinates, or give the model a dimension")
+	return refuse(CodeDimension, "the key has no options yet; list them in model.coordinates, or for replay in --coordinates")
 }
 
 // positionOf finds an option among the key's coordinates. It returns removedOption

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/learner"
+	"github.com/ogd/ogd/learner/set"
 )
 
 // modelFlags describe a model by a config, by flags, or by flags over a config.
@@ -20,6 +21,7 @@ type modelFlags struct {
 	minChange       float64 // that of the config's stream, once model has read it
 	loss, set, rule string
 	maxMove         string
+	coordinates     []string
 	sparse          bool
 }
 
@@ -31,6 +33,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.set, "set", "", "the set's `TYPE` and settings, such as simplex or box,lower=0,upper=1")
 	flags.StringVar(&f.rule, "rule", "", "the rule's `TYPE` and settings, such as tracking or constant,rate=0.05")
 	flags.StringVar(&f.maxMove, "max-move", "", "the `LIMIT` on how far a step moves a coordinate, such as 0.05, [1,5] or {eu: 0.1}")
+	flags.StringSliceVar(&f.coordinates, "coordinates", nil, "the `NAMES` of the coordinates or options, as A,B")
 	flags.BoolVar(&f.sparse, "sparse", false, "for open vocabularies: a row costs only the features that it has")
 }
 
@@ -71,6 +74,12 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 		if err := yaml.Unmarshal([]byte(f.maxMove), &model.MaxMove); err != nil || model.MaxMove == nil {
 			return model, usageError(fmt.Errorf("--max-move is %q; give a number, a list such as [1,5], or numbers by name such as {eu: 0.1}", f.maxMove))
 		}
+	}
+	if f.coordinates != nil {
+		model.Coordinates, model.Dimension = f.coordinates, 0
+	}
+	if model.Set == nil && learnsFromOutcomes(model) {
+		model.Set = &set.Spec{Type: "simplex"}
 	}
 	model.Sparse = model.Sparse || f.sparse
 	for _, name := range categorical {

@@ -33,10 +33,12 @@ and cause to stderr. On a terminal it ends with a table of how the keys did.
 
 The model comes from a config, from flags, or from flags over --config. With a
 loss, a table's columns are the features; with none, they are the gradient.
+Under arms or balance, a row is an option that was chosen, and its outcome.
 
 Exit status: 0 done, 1 failed or rows rejected, 2 bad usage or config.`,
 		Example: `  ogd replay sales.csv --loss squared --label units --key shop --ignore date --quiet
   ogd replay rides.csv --loss pinball,quantile=0.95 --label wait --report wait.html -q
+  ogd replay test.csv --rule arms --chosen variant --reward clicked --quiet
   ogd replay --config ogd.yaml events.jsonl --summary summary.json > points.jsonl
   echo '{"gradient":[1,0,2]}' | ogd replay --set simplex -`,
 		Args: oneArgument("replay takes one file, or - for standard input"),
@@ -67,6 +69,11 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 		return usageError(err)
 	}
 	defer in.Close()
+	if n, _ := model.Shape(); n == 0 && learnsFromOutcomes(model) {
+		if model.Coordinates, model.Dimension, err = in.FindOptions(cmd.Context(), f.table.options(model)); err != nil {
+			return usageError(err)
+		}
+	}
 	results, err := f.openResults(in, cmd.OutOrStdout())
 	if err != nil {
 		return usageError(err)
@@ -109,6 +116,7 @@ func (f *replayFlags) openResults(in *replay.Input, stdout io.Writer) (*replay.R
 
 func (f *replayFlags) options(cmd *cobra.Command, model learner.Spec, in *replay.Input, console *replay.Console) replay.Options {
 	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, MinChange: f.minChange, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
+	opts.Evaluate = learnsFromOutcomes(model) && (console.Terminal || f.summary != "")
 	if !f.quiet {
 		opts.Outputs = cmd.OutOrStdout()
 	}

@@ -45,6 +45,9 @@ func TestReplayCommandLines(t *testing.T) {
 		"ab.csv":      "B,A\n0,0\n",
 		"town.csv":    "town,y\nOslo,1\n",
 		"words.jsonl": words,
+		"log.csv":     "chosen,reward,probability\nb,4,0.25\na,1,0.75\n",
+		"calls.csv":   "backend,ms,town\n1,120,Oslo\n0,80,\n",
+		"log.jsonl":   `{"chosen":2,"loss":1}`,
 	})
 	for _, tc := range []struct {
 		args, stdin string
@@ -57,6 +60,14 @@ func TestReplayCommandLines(t *testing.T) {
 		{"ab.csv --config two.yaml --stream t", "", 0, `"point":[0,0]`},
 		{"ab.csv --config two.yaml", "", 2, `--stream, choose from "s", "t"`},
 		{"ab.csv --config none.yaml", "", 2, "no config file none.yaml"},
+		{"log.csv --rule arms --summary -", "", 0, `"options":[{"name":"a","count":1,"estimate":1},{"name":"b","count":1,"estimate":4}]`},
+		{"log.csv --rule arms --summary -", "", 0, `"evaluation":{"outcome":"reward","logged_mean":2.5,"estimated_mean":3.25,`},
+		{"log.csv --set simplex", "", 2, "--rule arms"},
+		{"log.csv --rule arms --coordinates a,c", "", 1, `chosen is "b", which is not among`},
+		{"calls.csv --rule arms --chosen backend", "", 2, "--cost COLUMN"},
+		{"calls.csv --rule arms --chosen backend --cost ms --categorical town --coordinates eu,us --summary -", "", 0, `{"name":"us","count":1,"estimate":120}`},
+		{"log.jsonl --rule arms --summary -", "", 0, `{"count":0,"estimate":null},{"count":1,"estimate":1}]`},
+		{"- --rule arms", `{"chosen":"a","reward":1}`, 1, "--coordinates"},
 		{"ab.csv --label A", "", 2, "need a loss"},
 		{"ab.csv --loss sqared", "", 2, `did you mean "squared"?`},
 		{"ab.csv --set simplex --rule auto", "", 2, "use gradual"},

@@ -9,6 +9,7 @@ import (
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule"
 )
 
 // tableFlags say what the columns of a CSV or TSV file mean.
@@ -19,6 +20,10 @@ func (f *tableFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.Label, "label", "", "CSV: the `COLUMN` to predict (default \"label\")")
 	flags.StringVar(&f.Key, "key", "", "CSV: the `COLUMN` that names each row's learner (default \"key\", if there is one)")
 	flags.StringVar(&f.Weight, "weight", "", "CSV: the `COLUMN` that weights each row's loss")
+	flags.StringVar(&f.Chosen, "chosen", "", "CSV, for arms and balance: the `COLUMN` of the option that was used (default \"chosen\")")
+	flags.StringVar(&f.Reward, "reward", "", "CSV: the `COLUMN` of that option's outcome, if more is better (default \"reward\")")
+	flags.StringVar(&f.Cost, "cost", "", "CSV: the `COLUMN` of that option's outcome, if less is better (default \"loss\")")
+	flags.StringVar(&f.Probability, "probability", "", "CSV: the `COLUMN` of that option's chance (default \"probability\", if there is one)")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "CSV: `COLUMNS` to leave out, as A,B")
 	flags.StringSliceVar(&f.Categorical, "categorical", nil, "`COLUMNS` whose values are categories, as A,B")
 	flags.Func("decimal", "CSV: the decimal `MARK`, . or , (default: as the numbers show)", func(mark string) error {
@@ -45,7 +50,14 @@ func (f *tableFlags) options(model learner.Spec) eventfile.Options {
 	if l, _ := loss.New(model.Loss); l != nil {
 		opts.Features, opts.NeedsLabel = true, l.NeedsLabel()
 	}
+	if learnsFromOutcomes(model) {
+		opts.Features, opts.Outcomes = true, true
+	}
 	return opts
+}
+
+func learnsFromOutcomes(model learner.Spec) bool {
+	return model.Rule != nil && model.Rule.Validate() == nil && model.Rule.Input() == rule.Outcomes
 }
 
 // tableError makes a mismatch of flags and file a usage error.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"iter"
 	"math"
 	"slices"
@@ -80,6 +81,16 @@ func (e *Engine) Status(key string) (Status, bool) {
 		return k.status(&e.scratch), true
 	}
 	return Status{}, false
+}
+
+// ChanceOf returns [learner.Learner.ChanceOf] for the event's key, as of its last event.
+// A key that is not in memory answers as a new one would.
+func (e *Engine) ChanceOf(ev *event.Event) float64 {
+	key := cmp.Or(ev.Key, e.config().DefaultKey)
+	if k := e.cache.get(key); k.live() {
+		return k.learner.ChanceOf(&ev.Feedback, &e.scratch)
+	}
+	return e.config().model.NewKey(key).ChanceOf(&ev.Feedback, &e.scratch)
 }
 
 // Statuses reports on every key in memory, in the order of their names.

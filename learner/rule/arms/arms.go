@@ -133,8 +133,12 @@ func (k key) learn(o *option, f *step.Feedback) (urgent bool) {
 	}
 	if o.weight == 0 {
 		// All that can be said of a first outcome's noise is how far it is from another option's.
-		k.pool(k.clip(reward-k.previous, 0), min(f.Weight, 1)/2)
+		jump := k.clip(reward-k.previous, 0)
+		k.pool(jump, min(f.Weight, 1)/2)
 		o.restart(sample{f.Weight, reward})
+		if jump != reward-k.previous || k.jumps < firstBlock {
+			o.strikes = 1 // It may be wild.
+		}
 		k.watchRange(reward)
 		return true
 	}
@@ -144,7 +148,7 @@ func (k key) learn(o *option, f *step.Feedback) (urgent bool) {
 	} else if o.strike(miss) {
 		k.widen()
 		k.believeChange(o, sample{f.Weight, reward})
-		k.previous, f.Clipped = reward, false
+		k.previous, o.strikes, f.Clipped = reward, 1, false
 		return true
 	} else {
 		reward = o.mean + miss
@@ -186,7 +190,10 @@ const (
 	Prior
 	Offset
 	Shrink
+	Blur
+	Common
+	Down
 )
 
 // P holds the constants.
-var P = [...]float64{30, 3.6, 0.2, 0.3, 0.05, 0.07, 0.3, 0.8, 1.2, 1.7, 4, 1, 300, 0.5}
+var P = [...]float64{30, 4, 0.25, 0.33, 0.015, 0.06, 0.35, 0.7, 1.1, 1.1, 3, 1, 500, 0.5, 0, 0, 1}

@@ -19,7 +19,7 @@ type suspicion struct {
 // shift returns the change in an option's mean that its suspicion is about.
 func (b *boundary) shift(o *option) float64 {
 	if o.mean > (b.level+b.runnerUp)/2 {
-		return b.runnerUp - b.margin - o.mean
+		return b.runnerUp - P[Down]*b.margin - o.mean
 	}
 	return b.level + b.margin - o.mean
 }
@@ -72,10 +72,14 @@ const maxAge = 1e6
 // believeChange restarts an option from the outcomes since it changed. What changed one
 // option may have changed others, and may happen again.
 func (k key) believeChange(changed *option, since sample) {
+	moved := since.mean - changed.mean
+	size := min(moved*moved/k.noise(changed), 1)
 	for i := range k.options {
-		if o := &k.options[i]; k.shift(o) > 0 {
-			o.suspect(P[Spill]/float64(len(k.options)), 1)
-			o.weight /= 1 + P[Shrink]
+		o := &k.options[i]
+		o.suspect(P[Spill]/float64(len(k.options)), 1)
+		o.weight /= 1 + P[Shrink] + P[Blur]*o.weight*size
+		if changed.odds < 0 {
+			o.mean += P[Common] * moved
 		}
 	}
 	changed.restart(since)

@@ -78,16 +78,18 @@ func (r *valueRange) follow(value float64) (collapsed bool) {
 }
 
 // watchRange follows an outcome, and reports whether the range has collapsed. It then drops
-// the variances that were measured on a far larger scale. The options that had them keep
-// their means as a single outcome, which the next outcome replaces if it is far off.
+// the variances that were measured on a far larger scale. An option that had one starts
+// again, unless it is so much worse that it may simply be an option of that scale.
 func (k key) watchRange(reward float64) (collapsed bool) {
 	if !k.follow(reward) {
 		return false
 	}
 	k.variance, k.pooled = min(k.variance, k.reach*k.reach/16), 1
 	for i := range k.options {
-		if o := &k.options[i]; k.dwarfedBy(o.variance) {
-			k.believeChange(o, sample{min(o.weight, 1), o.mean})
+		o := &k.options[i]
+		surelyWorse := (reward-o.mean)*math.Sqrt(o.weight) > 2*math.Sqrt(o.variance)
+		if k.dwarfedBy(o.variance) && !surelyWorse {
+			k.believeChange(o, sample{0, reward})
 		}
 	}
 	return true

@@ -15,6 +15,9 @@ type belief struct {
 	hope     float64 // the odds that the option has become the best since it was measured
 }
 
+// secondLook is the hope for an option whose latest outcome may have been wild.
+const secondLook = 0.05
+
 // ranked is an option in the order of the scores.
 type ranked struct{ score, position float64 }
 
@@ -48,8 +51,11 @@ func (r *Rule) share(s *step.State, w *step.Scratch) {
 		o := &k.options[i]
 		// Every option starts with one outcome as good as the best, so that it gets tried.
 		inverse := 1 / (o.weight + P[Prior])
-		variance := k.noise(o) * inverse
+		variance := max(k.variance, o.variance) * inverse
 		ws.beliefs[i] = belief{best + (o.mean-best)*o.weight*inverse + P[Optimism]*math.Sqrt(variance), variance, max(0, o.odds)}
+		if o.strikes != 0 {
+			ws.beliefs[i].hope += secondLook
+		}
 	}
 	last := r.shareOut(point, ws, P[Sharp]/(1+P[Late]*k.delay/(k.age+k.delay)), P[Tail])
 

@@ -23,8 +23,12 @@ type role uint8
 const (
 	coordinate role = iota // of the features, or of the gradient
 	label
+	reward
+	cost
+	probability
 	weight
 	category
+	chosen
 	key
 	ignored
 	unnamed
@@ -64,7 +68,7 @@ func assignRoles(names []string, opts *Options) ([]column, error) {
 		h.assign("--key", key, opts.Key),
 		h.assign("--categorical", category, opts.Categorical...),
 	)
-	if err != nil {
+	if err = cmp.Or(err, h.assignOutcomes(opts)); err != nil {
 		return nil, err
 	}
 	if opts.Key == "" {
@@ -75,6 +79,9 @@ func assignRoles(names []string, opts *Options) ([]column, error) {
 	}
 	if !slices.ContainsFunc(h.columns, func(c column) bool { return c.role <= category }) {
 		return nil, usagef("no column is left to learn from")
+	}
+	if opts.Outcomes { // The model's coordinates are its options, and no columns.
+		return h.columns, h.checkDistinct()
 	}
 	return h.columns, cmp.Or(h.matchCoordinates(opts.Coordinates), h.checkDistinct())
 }

@@ -3,7 +3,8 @@
 //
 // A JSON line is passed on as it is. A row of a table
 // becomes an event: its numbers are the gradient or, for a model with
-// a loss, the features.
+// a loss, the features. Under a rule that learns from outcomes, it is a chosen
+// option with its outcome and any features.
 package eventfile
 
 import (
@@ -23,6 +24,7 @@ type Options struct {
 	// Label, Weight and Key are columns. Key defaults to a column named
 	// "key", and a label that is needed to one named "label".
 	Label, Weight, Key string
+	OutcomeColumns
 	// Ignore lists columns to leave out, and Categorical those whose values are categories.
 	Ignore, Categorical []string
 	// Decimal is the decimal mark, '.' or ','. With 0, the numbers decide.
@@ -32,6 +34,9 @@ type Options struct {
 	Decode bool
 	// Features makes the other columns the features, not the gradient.
 	Features bool
+	// Outcomes makes each row a chosen option and its outcome. Coordinates and
+	// Positional then tell of the options.
+	Outcomes bool
 	// NeedsLabel refuses a table with no label.
 	NeedsLabel bool
 	// Coordinates are the model's names for the other columns, if it has any.
@@ -42,7 +47,9 @@ type Options struct {
 
 // namesColumns reports whether the options ask for what JSON Lines cannot give.
 func (o *Options) namesColumns() bool {
-	return o.Label != "" && o.Label != "label" || o.Key != "" && o.Key != "key" || o.Weight != "" && o.Weight != "weight" || len(o.Ignore) > 0
+	return o.Label != "" && o.Label != "label" || o.Key != "" && o.Key != "key" || o.Weight != "" && o.Weight != "weight" || len(o.Ignore) > 0 ||
+		o.Chosen != "" && o.Chosen != "chosen" || o.Reward != "" && o.Reward != "reward" || o.Cost != "" && o.Cost != "loss" ||
+		o.Probability != "" && o.Probability != "probability"
 }
 
 // Row is one record of an input. With no Value, Event or Err it is a tombstone.
@@ -173,7 +180,7 @@ func (r *reader) readJSON(lines *lineReader) error {
 		return err
 	}
 	if r.opts.namesColumns() {
-		return usagef("--label, --weight, --key and --ignore name the columns of a table, but this is not one: in JSON Lines, use the fields label, weight and key")
+		return usagef("flags such as --label, --chosen, --key and --ignore name the columns of a table, but this is not one: in JSON Lines, give the fields the names that events have")
 	}
 	switch row := r.batch.add(l.number); {
 	case l.cut:

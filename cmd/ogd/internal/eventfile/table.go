@@ -36,7 +36,7 @@ func newTable(separator byte, names []string, hasHeader bool, opts *Options) (*t
 	if hasHeader {
 		t.header = names
 	}
-	if hasHeader && !opts.Positional {
+	if hasHeader && (!opts.Positional || opts.Outcomes) {
 		t.names = []string{}
 		for _, c := range columns {
 			if c.role == coordinate {
@@ -128,6 +128,17 @@ func (t *table) fill(cells []cell, row *Row, b *batch) error {
 			f.Label, f.HasLabel = x, true
 		case weight:
 			f.Weight, f.HasWeight = x, true
+		case reward:
+			f.Loss, f.HasLoss, f.AsReward = 0-x, true, true
+		case cost:
+			f.Loss, f.HasLoss = x, true
+		case probability:
+			f.Probability = x
+		case chosen:
+			var err error
+			if f.Chosen, err = t.option(c, col, b); err != nil {
+				return err
+			}
 		case ignored:
 		default:
 			if err := t.fillText(c.text, i, row, b); err != nil {
@@ -165,6 +176,10 @@ func (t *table) number(text []byte, col *column) (float64, error) {
 		return 0, &textError{column: *col, text: string(text), features: t.opts.Features}
 	case col.role == label:
 		return 0, fmt.Errorf("the label, in column %.40q, is missing", col.name)
+	case col.role == reward || col.role == cost:
+		return 0, fmt.Errorf("the outcome, in column %.40q, is missing: write 0 where nothing came of a choice", col.name)
+	case col.role == probability:
+		return 0, nil
 	case col.role == weight:
 		return 0, fmt.Errorf("the weight, in column %.40q, is missing", col.name)
 	case !t.opts.Features:

@@ -30,6 +30,8 @@ type Options struct {
 	Reject func(line int, cause string)
 	// Score keeps what [Run.WriteTable] needs, and Trace what [Run.WriteReport] does.
 	Score, Trace bool
+	// Evaluate estimates, from a log of decisions, what the keys' shares would have earned.
+	Evaluate bool
 }
 
 // Run is one pass over one input.
@@ -38,12 +40,13 @@ type Run struct {
 	// those dropped for their id.
 	Events, Rejected, Repeats int64
 
-	opts    Options
-	name    string
-	engine  *engine.Engine
-	started bool // a row has reached the engine
-	outputs *bufio.Writer
-	scores  *scores
+	opts       Options
+	name       string
+	engine     *engine.Engine
+	started    bool // a row has reached the engine
+	outputs    *bufio.Writer
+	scores     *scores
+	evaluation evaluation
 
 	delayed []delayedRow // oldest first
 	decoded event.Event  // the one of them in hand
@@ -120,6 +123,10 @@ func (r *Run) apply(row *eventfile.Row, earlier *forecast) {
 		r.reject(row.Line, row.Err.Error())
 		return
 	}
+	ratio, evaluated := 0.0, r.opts.Evaluate && row.Event != nil && row.Event.Probability > 0
+	if evaluated {
+		ratio = r.engine.ChanceOf(row.Event) / row.Event.Probability
+	}
 	var result *engine.Result
 	if offset := r.Events + r.Rejected + r.Repeats; row.Event != nil {
 		result = r.engine.ApplyEvent("", row.Event, offset)
@@ -133,6 +140,9 @@ func (r *Run) apply(row *eventfile.Row, earlier *forecast) {
 		r.Repeats++
 	default:
 		r.Events++
+		if evaluated {
+			r.evaluation.add(row.Event, ratio)
+		}
 		r.write(result)
 		if r.scores != nil {
 			r.scores.add(result, earlier, r.engine)
@@ -145,7 +155,7 @@ func (r *Run) apply(row *eventfile.Row, earlier *forecast) {
 // otherwise shut that column out for good.
 func (r *Run) adoptColumns(columns []string) {
 	model := r.opts.Model
-	if dimension, _ := model.Shape(); dimension > 0 || model.Set == nil || model.Sparse || len(columns) == 0 {
+	if dimension, _ := model.Shape(); dimension > 0 || model.Set == nil || model.Sparse || len(columns) == 0 || r.opts.Table.Outcomes {
 		return
 	}
 	model.Coordinates = columns

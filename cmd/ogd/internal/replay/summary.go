@@ -19,6 +19,10 @@ func (r *Run) WriteSummary(out io.Writer) error {
 	if r.Repeats > 0 {
 		fmt.Fprintf(w, `"repeats":%d,`, r.Repeats)
 	}
+	if v := r.evaluation.result(); v != nil {
+		text, _ := json.Marshal(v) // its numbers are finite
+		fmt.Fprintf(w, `"evaluation":%s,`, text)
+	}
 	fmt.Fprint(w, `"keys":{`)
 	comma := ""
 	for status := range r.engine.Statuses() { // one at a time, as there may be millions

@@ -31,13 +31,19 @@ func (r *Run) WriteTable(out io.Writer) error {
 	}
 	keys = busiest(keys, byKey)
 
-	rows := [][]string{slices.Concat([]string{"key", "steps", "mean loss"}, baselineNames[:], []string{"regret", "bound", "coverage"})}
+	outcome, sign := "loss", 1.0
+	if len(keys) > 0 {
+		if status, _ := r.engine.Status(keys[0]); status.Outcome == "reward" {
+			outcome, sign = status.Outcome, -1
+		}
+	}
+	rows := [][]string{slices.Concat([]string{"key", "steps", "mean " + outcome}, baselineNames[:], []string{"regret", "bound", "coverage"})}
 	for _, key := range keys {
 		status, _ := r.engine.Status(key)
-		rows = append(rows, byKey[key].row(printable(key), orNaN(status.Regret), orNaN(status.Bound), orNaN(status.Coverage)))
+		rows = append(rows, byKey[key].row(printable(key), sign, orNaN(status.Regret), orNaN(status.Bound), orNaN(status.Coverage)))
 	}
 	if len(byKey) > 1 {
-		rows = append(rows, all.row(fmt.Sprintf("all %d keys", len(byKey)), math.NaN(), math.NaN(), math.NaN()))
+		rows = append(rows, all.row(fmt.Sprintf("all %d keys", len(byKey)), sign, math.NaN(), math.NaN(), math.NaN()))
 	}
 
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
@@ -51,6 +57,14 @@ func (r *Run) WriteTable(out io.Writer) error {
 		if all.steps > 0 && all.losses == 0 && !slices.Contains(rows[0], "regret") {
 			fmt.Fprint(w, "\n\n", nothingToJudge)
 		}
+	}
+	if r.opts.Evaluate && all.steps > 0 {
+		status, _ := r.engine.Status(keys[0])
+		fmt.Fprintln(w)
+		for _, row := range optionRows(&status) {
+			fmt.Fprint(w, "\n", strings.Join(row, "\t"))
+		}
+		fmt.Fprint(w, "\n\n", r.evaluation.result().verdict())
 	}
 	if all.comparable() {
 		fmt.Fprint(w, "\n\n", all.verdict())
@@ -73,8 +87,9 @@ func busiest(keys []string, byKey map[string]*score) []string {
 	return top
 }
 
-func (t *tally) row(name string, rest ...float64) []string {
-	figures := []float64{t.loss / float64(t.losses)}
+// row shows the mean loss times sign, which is -1 for rewards.
+func (t *tally) row(name string, sign float64, rest ...float64) []string {
+	figures := []float64{sign*t.loss/float64(t.losses) + 0}
 	for _, sum := range t.baseline {
 		if !t.comparable() {
 			sum = math.NaN()
