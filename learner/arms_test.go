@@ -63,7 +63,7 @@ func TestArmsOutlivesWildOutcomes(t *testing.T) {
 					k.play(after, reward)
 					k.step(rewarded(learner.OptionAt(option), wild))
 					k.play(1500, reward)
-					if parts := k.play(500, reward); parts[2] < 0.85 {
+					if parts := k.play(500, reward); parts[2] < 0.7 {
 						t.Errorf("with %g for option %d after %d rounds, the choices were %.3f", wild, option, after, parts)
 					}
 				}

@@ -17,11 +17,12 @@ type suspicion struct {
 }
 
 // shift returns the change in an option's mean that its suspicion is about.
-func (b *boundary) shift(o *option) float64 {
-	if o.mean > (b.level+b.runnerUp)/2 {
-		return b.runnerUp - P[Down]*b.margin - o.mean
+func (k key) shift(o *option) float64 {
+	// Options with the same clicks tie, and rounding must not decide their side.
+	if tie := 1e-6 * k.reach; o.mean > (k.level+k.runnerUp)/2+tie {
+		return k.runnerUp - P[Down]*k.margin - o.mean
 	}
-	return b.level + b.margin - o.mean
+	return k.level + k.margin - o.mean
 }
 
 // noise returns the variance to assume of an option's outcomes. Its own is not enough,
@@ -60,7 +61,7 @@ func (k key) pass(events float64) {
 		o := &k.options[i]
 		o.weight *= kept
 		shift, hazard := k.shift(o), P[Doubt]*perAge
-		if shift > 0 {
+		if shift >= 0 {
 			hazard = P[Hope] * perAge / float64(len(k.options))
 		}
 		o.suspect(events*hazard, shift)
