@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"flag"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -90,10 +91,24 @@ func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
 // flow sends events for about so long.
 func (s *storm) flow(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
-		records := s.traffic(1+s.rng.IntN(12), 300)
+		records := append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())
 		s.send(records...)
 		s.sent = append(s.sent, records...)
 	}
+}
+
+// decision returns an event for one of a few keys that configure themselves to learn from outcomes.
+func (s *storm) decision() *kgo.Record {
+	keys := []struct{ rule, features string }{{"arms", ""}, {"arms", fmt.Sprintf(`,"features":{"x":%g}`, s.rng.NormFloat64())}}
+	i := s.rng.IntN(len(keys))
+	value := fmt.Sprintf(`{"chosen":%d,"loss":%g%s}`, s.rng.IntN(3), s.rng.ExpFloat64(), keys[i].features)
+	switch s.rng.IntN(8) {
+	case 0:
+		value = fmt.Sprintf(`{"op":"configure","set":{"type":"simplex","lower":0.05},"rule":{"type":%q}}`, keys[i].rule)
+	case 1, 2:
+		value = fmt.Sprintf(`{"op":"decide"%s}`, keys[i].features)
+	}
+	return record(int32(i)%s.partitions, fmt.Sprint("options-", i), value)
 }
 
 var faults = []struct {
