@@ -34,6 +34,8 @@ func (p *plan) checkOutcome(f *Feedback) error {
 		return refuse(CodeFeedback, `rule %s learns from the option that was used and its outcome; send "chosen" with a "reward" or a "loss", and no gradient or label`, name)
 	case !f.GivesLoss():
 		return refuse(CodeFeedback, `the event has "chosen" but no outcome; add a "reward" or a "loss", also when it is 0`)
+	case f.Loss < 0 && p.inForce.Rule.NeedsCosts():
+		return refuse(CodeNumber, `rule %s compares costs by their ratios, so it takes no negative "loss" and no positive "reward"; send a cost such as latency as "loss", or use rule arms for rewards`, name)
 	}
 	return nil
 }

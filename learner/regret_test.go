@@ -91,7 +91,7 @@ func TestTheoremAndItsOneRoundInequality(t *testing.T) {
 }
 
 func hasTheorem(p pairing) bool {
-	none := []string{"arms", "auto", "bandit", "coin", "ftrl", "tracking"}
+	none := []string{"arms", "auto", "balance", "bandit", "coin", "ftrl", "tracking"}
 	return p.rule.Type == "strongly_convex" || !slices.Contains(none, p.rule.Type) && !math.IsInf(p.set.Diameter(), 1)
 }
 

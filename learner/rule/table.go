@@ -7,6 +7,7 @@ import (
 	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule/arms"
 	"github.com/ogd/ogd/learner/rule/auto"
+	"github.com/ogd/ogd/learner/rule/balance"
 	"github.com/ogd/ogd/learner/set"
 )
 
@@ -61,6 +62,7 @@ type kind struct {
 	needs              need
 	sparse             bool // whether a step can leave the other coordinates alone
 	input              Input
+	costs              bool // whether it refuses a negative loss
 	build              func(*Spec, Problem) (Rule, error)
 }
 
@@ -69,6 +71,7 @@ var table = []kind{
 	{name: "adagrad", layout: 1, needs: boundedBox, sparse: true, build: newAdagrad},
 	{name: "arms", layout: 1, needs: options, input: Outcomes, build: newArms},
 	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
+	{name: "balance", layout: 1, needs: options, input: Outcomes, costs: true, build: newBalance},
 	{name: "bandit", layout: 2, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
 	{name: "blend", layout: 1, needs: boundedLabels, build: newBlend},
 	{name: "coin", layout: 1, needs: anySet, sparse: true, build: newCoin},
@@ -131,6 +134,9 @@ func (s *Spec) Serves(o Outline) error {
 // Input returns the kind of feedback that a valid rule learns from.
 func (s *Spec) Input() Input { return kindOf(s.Type).input }
 
+// NeedsCosts reports whether a valid rule learns only from losses that are not negative.
+func (s *Spec) NeedsCosts() bool { return kindOf(s.Type).costs }
+
 // LayoutVersion returns the version of the numbers that a valid rule keeps for a key.
 func (s *Spec) LayoutVersion() int { return kindOf(s.Type).layout }
 
@@ -143,6 +149,8 @@ func New(s *Spec, p Problem) (Rule, error) {
 }
 
 func newArms(_ *Spec, p Problem) (Rule, error) { return arms.New(p.Set.(*set.Simplex)), nil }
+
+func newBalance(_ *Spec, p Problem) (Rule, error) { return balance.New(p.Set.(*set.Simplex)), nil }
 
 func newAuto(_ *Spec, p Problem) (Rule, error) {
 	if p.Sparse {
