@@ -67,7 +67,7 @@ func (l *Learner) readScalars(f *Feedback, form form, in *rule.Feedback) (err er
 	case f.GivesLabel() && !inRange(f.Label):
 		return outOfRange("label", f.Label)
 	}
-	if f.Round > 0 {
+	if in.HasDelay = f.Round > 0; in.HasDelay {
 		in.Delay = l.round - f.Round
 	}
 	if f.GivesWeight() {

@@ -40,6 +40,7 @@ type plan struct {
 	layout        rule.Layout
 	layoutVersion int
 	predictor     rule.Predictor     // nil unless the rule is one
+	asker         rule.Asker         // likewise
 	bounder       rule.RegretBounder // nil unless regret and its bound are finite
 	contextual    rule.Contextual    // nil unless the rule is one
 	maxFeatures   int                // that a contextual rule has room for
@@ -169,6 +170,7 @@ func (p *plan) buildRule() (err error) {
 	}
 	p.layout = p.rule.Layout()
 	p.predictor, _ = p.rule.(rule.Predictor)
+	p.asker, _ = p.rule.(rule.Asker)
 	if p.contextual, _ = p.rule.(rule.Contextual); p.contextual != nil {
 		p.maxFeatures = p.featureLimit()
 	}

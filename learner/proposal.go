@@ -22,14 +22,14 @@ type Proposal struct {
 	next Learner // shares the key's numbers until it must write to them
 	w    *Scratch
 
-	stepped bool
+	stepped, asked bool
 }
 
 // Propose begins a proposal for the key, which stays as it is until Commit.
 func (l *Learner) Propose(w *Scratch) *Proposal {
 	w = w.orNew()
 	p := &w.proposal
-	p.key, p.next, p.w, p.Result, p.stepped = l, *l, w, Result{}, false
+	p.key, p.next, p.w, p.Result, p.stepped, p.asked = l, *l, w, Result{}, false, false
 	return p
 }
 
@@ -59,6 +59,9 @@ func (p *Proposal) Commit() {
 		p.next.context = l.context
 	}
 	*l = p.next
+	if p.asked {
+		l.noteAsked(w)
+	}
 	if !p.stepped {
 		return
 	}
@@ -83,8 +86,9 @@ func (l *Learner) Step(f *Feedback, w *Scratch) (Result, error) {
 	return p.finish(p.Step(f))
 }
 
-// Predict returns the prediction for the features of f, and learns nothing. A key
-// with no shape takes theirs, as it would from any first event.
+// Predict returns the prediction for the features of f, and moves nothing. A key
+// with no shape takes theirs, as it would from any first event. The rule auto counts
+// the prediction as one that awaits its label; to avoid that, propose it and do not commit.
 func (l *Learner) Predict(f *Feedback, w *Scratch) (Result, error) {
 	p := l.Propose(w)
 	return p.finish(p.Predict(f))

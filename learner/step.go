@@ -51,6 +51,7 @@ func (l *Learner) step(f *Feedback, r *Result, w *Scratch) error {
 		}
 	}
 	if in.Weight > 0 || p.input == rule.Gradients {
+		l.takeFingerprint(w)
 		l.stepRule(w)
 	}
 	if !vec.Finite(l.numbers) || !l.regret.finite() || !l.context.finite() || p.sparse && !vec.Finite(w.numbers) {
@@ -71,7 +72,10 @@ func errOverflow() error {
 }
 
 // Predict proposes [Learner.Predict].
-func (p *Proposal) Predict(f *Feedback) error { return p.next.predict(f, &p.Result, p.w) }
+func (p *Proposal) Predict(f *Feedback) error {
+	p.asked = true
+	return p.next.predict(f, &p.Result, p.w)
+}
 
 func (l *Learner) predict(f *Feedback, r *Result, w *Scratch) error {
 	if f.Gradient.given() {

@@ -176,11 +176,11 @@ func TestThePublishedPointMakesTheNextPrediction(t *testing.T) {
 		for range 50 {
 			f := example(array(noise(rng, 2)...), 5+rng.NormFloat64())
 			intercept, _ := k.Intercept()
-			want, before := intercept+floats.Dot(k.point(), f.Features.Values), k.stored()
+			want, before := intercept+floats.Dot(k.point(), f.Features.Values), k.status()
 			r, err := k.Predict(&learner.Feedback{Features: f.Features}, &k.w)
 			k.must(err)
-			if !slices.Equal(k.stored(), before) {
-				t.Fatalf("%s: a prediction changed the key", model)
+			if after := k.status(); after.Round != before.Round || !slices.Equal(after.Point.Values, before.Point.Values) {
+				t.Fatalf("%s: a prediction moved the key", model)
 			}
 			if stepped := k.step(f); math.Abs(r.Prediction-want) > 1e-9 || stepped.Prediction != r.Prediction {
 				t.Fatalf("%s: predictions %g and %g, want %g", model, r.Prediction, stepped.Prediction, want)

@@ -58,6 +58,7 @@ var kinds = []struct {
 	{name: "pinball", zero: pinball{}, setting: "quantile", build: newPinball},
 	{name: "logistic", zero: logistic{}},
 	{name: "hinge", zero: hinge{}},
+	{name: "poisson", zero: poisson{}},
 	{name: "log_wealth", zero: logWealth{}},
 }
 

@@ -37,6 +37,9 @@ func TestSlopesMatchFiniteDifferencesAndLossesAreConvex(t *testing.T) {
 			if l.Classifier() {
 				y = math.Copysign(1, y)
 			}
+			if l.Traits().Family == loss.LogMean {
+				p, y = p/2, math.Abs(y)
+			}
 			if l.Check(p-0.01) != nil || l.Check(other) != nil {
 				continue
 			}
@@ -72,6 +75,10 @@ func TestKnownValues(t *testing.T) {
 		{"logistic", 100, 1, math.Exp(-100), -math.Exp(-100)},
 		{"hinge", 0.5, -1, 1.5, 1},
 		{"hinge", 1, 1, 0, 0},
+		{"poisson", 0, 0, 2, 2},
+		{"poisson", 0, 1, 0, 0},
+		{"poisson", 0, 4, 2 * (8*math.Ln2 - 3), -6},
+		{"poisson", 1e9, 0, 2 * math.Exp(100) * (1e9 - 99), 2 * math.Exp(100)},
 		{"log_wealth", 2, 0, -math.Ln2, -0.5},
 	} {
 		value, slope := build(t, c.kind).At(c.p, c.y)

@@ -25,6 +25,7 @@ const (
 	Residual                   // a function of y − p
 	LogOdds                    // p is the log odds that y is 1
 	Margin                     // zero once y·p reaches 1
+	LogMean                    // p is the log of the mean of y, which is a count
 )
 
 // TraitsOf returns the traits of a type of loss, less those that depend on its

@@ -81,6 +81,13 @@ type Contextual interface {
 	Shares(shares []float64, s *State, f *Feedback, w *Scratch)
 }
 
+// Asker is a Predictor that takes note of the predictions that it is asked for.
+type Asker interface {
+	// Asked is told of a prediction for the features of f. It may change only
+	// s.Head, and neither the intercept nor any prediction.
+	Asked(s *State, f *Feedback)
+}
+
 // Rearranger is a rule whose numbers are not simply one row for each coordinate.
 type Rearranger interface {
 	// Rearrange fills the zeroed Head and Rows of to, whose coordinate i was

@@ -70,7 +70,7 @@ var table = []kind{
 	{name: "adaptive", layout: 1, needs: boundedSet, build: newAdaptive},
 	{name: "adagrad", layout: 1, needs: boundedBox, sparse: true, build: newAdagrad},
 	{name: "arms", layout: 1, needs: options, input: Outcomes, build: newArms},
-	{name: "auto", layout: 1, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
+	{name: "auto", layout: 2, needs: labelsOnly, sparse: true, input: Examples, build: newAuto},
 	{name: "balance", layout: 1, needs: options, input: Outcomes, costs: true, build: newBalance},
 	{name: "bandit", layout: 2, optional: []string{"exploration"}, needs: noLoss, input: Losses, build: newBandit},
 	{name: "blend", layout: 1, needs: boundedLabels, build: newBlend},
@@ -156,5 +156,5 @@ func newAuto(_ *Spec, p Problem) (Rule, error) {
 	if p.Sparse {
 		return auto.NewSparse(p.Loss), nil
 	}
-	return auto.NewDense(p.Loss), nil
+	return auto.NewDense(p.Loss, p.Dimension), nil
 }

@@ -1,117 +1,165 @@
 // Package auto is the rule of that name. It learns a linear predictor from raw
-// features and labels, with nothing to tune and no regard to units, in two stages.
+// features and labels, with nothing to tune and no regard to units.
 //
-// First, a few linear models learn side by side, each at its own pace: see
-// [Dense] and [Sparse]. They give a base prediction, and some signals that might
-// correct it. Then a blend learns how much of each signal to add. A blend of
-// linear models is linear, so the whole folds into one point and one intercept
-// in the user's units.
+// Three linear models learn side by side, each forgetting at its own pace: see
+// [Dense] and [Sparse]. A blend then learns how to combine their predictions, and
+// how much the latest errors say about the next (blend.go, echo.go). A blend of
+// linear models is linear, so the whole folds into one point and one intercept in
+// the user's units.
+//
+// When labels come late, a model that follows the latest label looks better than
+// it was when the prediction was needed. So the rule measures how late labels are
+// (delay.go), and teaches the blend with copies of the models that are as old as
+// that (snapshot.go).
 package auto
 
 import (
-	"math"
-
 	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule/step"
 )
 
+// The models, from the one with the longest memory to that with the shortest.
+const (
+	still = iota
+	slow  // the base model, by whose errors a row is judged
+	quick
+	modelCount
+)
+
+// perModel has one number for each model.
+type perModel [modelCount]float64
+
+func (a *perModel) dot(b *perModel) float64 {
+	return a[still]*b[still] + a[slow]*b[slow] + a[quick]*b[quick]
+}
+
 // common is what the dense and sparse forms share.
 type common struct{ objective }
 
-const (
-	// weightWindow is the number of rows over which weights are averaged.
-	weightWindow = 1000
-	// signalClip is the most, in mean errors, that one row counts as under a
-	// loss that is robust to outliers.
-	signalClip = 5.0
-)
-
 // commonHead is the start of either form's State.Head.
 type commonHead struct {
-	intercept  float64 // as published
-	label      span    // its centre is the origin from which the models predict
-	rows       float64 // how many have been learnt from
-	meanWeight float64
-	spread     spread  // of the base prediction's errors
-	residual   float64 // the base prediction's last error
-	bias       float64 // the signal of that name
-	blend      blend
-}
+	intercept float64 // as published
+	label     span    // of the base model's errors; its centre is the origin from which the models predict
+	rows      float64 // how many have been learnt from
+	jump      jump
+	weights   weights
+	meanCount float64  // the recent mean label, under a loss for counts
+	doubts    perModel // the usual variance of each model's prediction
+	spread    spread   // of the base model's errors
 
-// example is a row that is fit to learn from.
-type example struct {
-	label  float64
-	weight float64 // 1 for a row of average weight
-	spread float64 // the usual size of an error; 1 for a classifier
+	delay     delay
+	snapshots snapshots
+	echoes    echoes
+	blend     blend
+	margin    margin
 }
 
 // Learns reports whether the rule can minimise losses of a family.
-func Learns(f loss.Family) bool { return f == loss.Residual || f == loss.LogOdds || f == loss.Margin }
-
-// NewDense returns the rule for rows that give most of their features.
-func NewDense(l loss.Loss) *Dense {
-	if l.Classifier() {
-		return &Dense{common{newObjective(l)}, classifierPace}
-	}
-	return &Dense{common{newObjective(l)}, regressionPace}
+func Learns(f loss.Family) bool {
+	return f == loss.Residual || f == loss.LogOdds || f == loss.Margin || f == loss.LogMean
 }
 
-// NewSparse returns the rule for rows that give few of many features.
-func NewSparse(l loss.Loss) *Sparse { return &Sparse{common{newObjective(l)}} }
-
+// Intercept returns the intercept as it is published.
 func (*common) Intercept(s *step.State) float64 { return step.Head[commonHead](s).intercept }
 
+// SetIntercept gives a new key an intercept.
 func (*common) SetIntercept(s *step.State, intercept float64) {
 	h := step.Head[commonHead](s)
 	h.intercept, h.label.centre = intercept, intercept
 }
 
-// review judges a row by the base prediction's error and, if the row is fit to
-// learn from, teaches the blend. It returns the row, and that error as a force.
-func (r *common) review(h *commonHead, f *step.Feedback, base float64, in signals) (row example, residual force, ok bool) {
-	miss := f.Label - base
-	if !r.classifier {
-		if h.label.opening() {
-			h.label.open(h.label.centre + miss)
-			return row, residual, false
-		}
-		if !h.label.admit(math.Abs(miss)) {
-			f.Clipped = true
-			return row, residual, false
-		}
-		h.label.peak *= 1 - 1/(h.rows+openingValues) // Early errors say little of later ones.
-	}
-	h.rows++
-	h.meanWeight += (f.Weight - h.meanWeight) / min(h.rows, weightWindow)
-	row = example{label: f.Label, weight: f.Weight / h.meanWeight, spread: 1}
+// Asked notes that the key has made a prediction, whose label may come later.
+func (*common) Asked(s *step.State, f *step.Feedback) {
+	step.Head[commonHead](s).delay.asked(float64(f.Fingerprint), float64(s.Round))
+}
 
+func (r *common) begin(h *commonHead) {
+	h.blend.begin()
+	h.margin.begin(r.normalQuantile)
+}
+
+// startingWeights returns each model's weight for a feature that is given a published one.
+func (r *common) startingWeights(published float64) perModel {
+	if r.tail != 0 { // The still model predicts the size of an error.
+		return perModel{slow: published, quick: published}
+	}
+	return perModel{published, published, published}
+}
+
+// judge teaches the blend one row. It is given what the models say of the row
+// now, and what they would have said when its prediction was needed. It returns
+// the row from which each model should learn.
+func (r *common) judge(h *commonHead, row example, now, then *forecast) (lessons [modelCount]example) {
+	lessons = [modelCount]example{row, row, row}
+	then.echoes[pattern] = h.echoes.judgedPattern(&h.delay)
+	size := then.models[still]
+	if r.tail != 0 { // The still model predicts the size of an error, and not the label.
+		then.models[still] = then.models[slow]
+	}
+	centre := h.blend.learn(&r.objective, h, then, row)
+	if r.tail != 0 {
+		lessons[still].label = h.label.centre + h.margin.learn(&r.objective, h, then, size, row.label-centre, row.weight)
+	}
+	h.echoes.learn(&r.objective, h, now.base(), row)
+	return lessons
+}
+
+// forecast returns the part of a forecast that needs no model, without the pattern.
+func (r *common) forecast(h *commonHead) (f forecast) {
+	f.tempering, f.level, f.spread = perModel{1, 1, 1}, h.echoes.level, h.blend.spread.mean
+	copy(f.echoes[:], h.echoes.values[:])
+	switch {
+	case r.classifier:
+		f.echoes[bias] = 0.3 // in log odds
+		for m, doubt := range h.doubts {
+			f.tempering[m] = moderation(doubt)
+		}
+	case r.corner:
+		f.echoes[bias] = h.spread.mean
+	}
+	return f
+}
+
+// catchUp returns the drift that the still model gains while the blend prefers the
+// others. So its memory settles at the longest that serves.
+func (r *common) catchUp(h *commonHead) float64 {
+	behind := 1 - h.blend.mixture[still]
 	if r.classifier {
-		residual, h.spread = logisticForce(base, f.Label), 1
-	} else {
-		row.spread = h.spread.add(miss, h, row.weight)
-		residual = force{clamp(miss, max(signalClip*row.spread, r.delta)), 1}
+		return 1e-4 * behind * behind
 	}
-	in[lastResidual], in[bias] = h.residual, h.bias
-	h.blend.learn(&r.objective, h, base, &in, row)
-	h.residual += min(row.weight, 1) * (residual.pull - h.residual)
-	if r.delta == 0 { // A mean is left alone: the base has it right.
-		h.bias = row.spread
-	}
-	return row, residual.times(row.weight), true
+	return 3e-6 * behind * behind
 }
 
-// offset returns the part of the prediction that comes from no model.
-func (h *commonHead) offset() float64 {
-	b := &h.blend
-	return h.label.centre + b.share[lastResidual]*h.residual + b.share[bias]*h.bias
+// doubtRate is the pace of the running mean of a prediction's variance.
+const doubtRate = 0.4
+
+// noteDoubt takes in the variance of a model's prediction for a row.
+func (h *commonHead) noteDoubt(model int, variance float64) {
+	doubt := &h.doubts[model]
+	*doubt += (min(variance, 10*(*doubt+10)) - *doubt) * doubtRate
 }
 
-// dot returns intercept + point·features, summed in that order.
-func dot(intercept float64, point, features []float64) float64 {
-	for i, x := range features {
-		intercept += point[i] * x
+// recipe is how the published prediction is made: the constant, plus each
+// model's prediction (less the origin) times its factor.
+type recipe struct {
+	factors  perModel
+	constant float64
+}
+
+// recipe folds the blend and the margin into one.
+func (r *common) recipe(h *commonHead) recipe {
+	state := r.forecast(h)
+	state.echoes[pattern] = h.echoes.nextPattern(&h.delay)
+	made := h.blend.recipe(&state)
+	if r.tail != 0 {
+		made.factors[slow], made.factors[still] = made.factors[slow]+made.factors[still], 0
+		h.margin.addTo(&made, &state)
 	}
-	return intercept
+	for m, tempering := range state.tempering {
+		made.factors[m] *= tempering
+	}
+	made.constant += h.label.centre
+	return made
 }
 
 func clamp(x, limit float64) float64 {

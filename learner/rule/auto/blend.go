@@ -2,105 +2,181 @@ package auto
 
 import "math"
 
-// signals are the corrections on offer for a base prediction, in its units.
-type signals [signalCount]float64
-
+// The blend's signals are corrections that it may add to the mixture of the models.
 const (
-	lastResidual = iota // tells of the next one when rows come in time order
-	bias                // moves a quantile or a boundary into place
-	featurePart         // of the base prediction, which may be too bold or too shy
-	firstModel          // what the form's own models would add
-	secondModel
-	signalCount
+	firstGap    = 0          // each model's distance from the mixture
+	featurePart = modelCount // how far the base model is from its usual prediction
+	firstEcho   = featurePart + 1
+	signalCount = firstEcho + echoCount
 )
 
 const (
-	blendPrior = 0.1   // the variance of a share at the start
-	blendDrift = 2e-5  // and what each row adds to it
-	peakUnits  = 5.0   // the most that the largest recent pull is, in the blend's units
-	pullDecay  = 0.996 // what each row leaves of that pull
-	sureLogit  = 8.0   // beyond this a classifier's row counts for less
+	sharePrior  = 0.1    // the variance of a share at the start, and its most
+	shareDrift  = 1e-4   // what a row adds to that, for a share of 1
+	leastDrift  = 1e-7   // and for a share of 0
+	peakUnits   = 5.0    // the most that the largest recent pull is, in the blend's units
+	peakWindow  = 250.0  // the rows over which that pull fades, if labels are prompt
+	sureLogit   = 8.0    // beyond this a classifier's row counts for less
+	lossWindow  = 1500.0 // the rows over which a model's losses fade, if labels are prompt
+	mostOverlap = 100.0  // the longest delay over which errors are taken to overlap
+
+	// These limit differences of loss, in units of log likelihood: one row's, and the
+	// totals of the models and of the corrections. So any lead can soon be overturned.
+	mostRowLoss, mostLost, mostGained = 3.0, 30.0, 8.0
 )
 
-// blend learns each signal's share in the prediction, by a Kalman filter on the
-// user's loss. Shares start at 0 and may be negative, so a signal that is only
-// noise, as most are when rows come in no order, costs next to nothing.
+// blend combines the models in two steps. First it mixes them by exponential weights
+// on their recent losses, which soon drops a model that has gone wrong. Then a
+// Kalman filter learns a share of each signal to add as a correction. That is
+// published only as far as it has lowered the loss, so signals that are only noise
+// cost next to nothing.
 type blend struct {
-	share      signals
-	covariance [signalCount]signals
-	spread     spread  // of the blended prediction's errors
-	peak       float64 // the largest recent pull
+	lost    perModel // each model's recent loss, above that of the best
+	mixture perModel
+
+	share      [signalCount]float64
+	covariance [signalCount * (signalCount + 1) / 2]float64
+	gained     float64 // how much the corrections have lowered the recent loss
+	trust      float64 // the part of them that is published
+
+	spread spread  // of the blended prediction's errors
+	peak   float64 // the largest recent pull
 }
 
 func (b *blend) begin() {
-	if b.covariance == [signalCount]signals{} {
-		for i := range b.covariance {
-			b.covariance[i][i] = blendPrior
+	if b.mixture != (perModel{}) {
+		return
+	}
+	b.lost = perModel{slow: 2, quick: 2}
+	b.mix()
+	for i := range b.share {
+		prior := sharePrior
+		switch i {
+		case featurePart:
+			prior /= 2
+		case firstEcho + recentError, firstEcho + lastPrediction, firstEcho + recentPrediction, firstEcho + bias:
+			prior /= 5
 		}
+		*covariance{b.covariance[:], signalCount}.variance(i) = prior
 	}
 }
 
-// learn teaches the blend one row. It may overwrite the signals.
-func (b *blend) learn(o *objective, h *commonHead, base float64, in *signals, row example) {
-	p := base + b.share.dot(in)
+// learn teaches the blend one row, and returns what it would have predicted.
+func (b *blend) learn(o *objective, h *commonHead, f *forecast, row example) (published float64) {
+	var models perModel
+	for m, model := range f.models {
+		models[m] = h.label.centre + f.tempering[m]*model
+	}
+	mixed := b.mixture.dot(&models)
+	var signals [signalCount]float64
+	for m, model := range models {
+		signals[firstGap+m] = model - mixed
+	}
+	signals[featurePart] = f.base() - f.level
+	copy(signals[firstEcho:], f.echoes[:])
+	corrected := mixed
+	for i, x := range signals {
+		corrected += b.share[i] * x
+	}
+	published = mixed + b.trust*(corrected-mixed)
 
-	var f force
-	switch {
-	case o.hinge:
-		f = hingeForce(p, row.label)
-	case o.classifier:
-		f = logisticForce(p, row.label)
-	default:
-		miss := row.label - p
-		f = b.standardise(o.regressionForce(miss, b.spread.add(miss, h, row.weight)), in)
+	if !o.classifier {
+		row.spread = b.spread.add(o.miss(published, &row), h, row.weight)
 	}
-	if o.classifier && math.Abs(p) > sureLogit {
-		row.weight *= sureLogit * sureLogit / (p * p) // or one extreme row would decide the shares
-	}
-	b.update(f.times(row.weight), in)
-}
-
-// update is the Kalman step.
-func (b *blend) update(f force, in *signals) {
-	var gain signals
-	for i := range gain {
-		gain[i] = b.covariance[i].dot(in)
-	}
-	f = f.against(gain.dot(in))
-	b.share.add(f.pull, &gain)
-	for i, g := range gain {
-		b.covariance[i].add(-f.curvature*g, &gain)
-		if i != featurePart {
-			b.covariance[i][i] += blendDrift
-		}
-	}
-	// This share drifts less when its signal is large, where any drift would show,
-	// and when it is small, or rare features would be talked down in their absence.
-	square := in[featurePart] * in[featurePart]
-	b.covariance[featurePart][featurePart] += blendDrift * square / ((3 + square) * (3 + square))
-}
-
-// standardise puts a force and the signals in units of the errors' standard
-// deviation, roughly. The peak speaks for rare large labels, which the spread
-// leaves out. The third term keeps the filter well conditioned on exact data.
-func (b *blend) standardise(f force, in *signals) force {
-	unit := max(1.5*float64(b.spread), b.peak*(1/peakUnits), 1e-6*math.Abs(in[featurePart]))
-	b.peak = max(b.peak*pullDecay, math.Abs(f.pull))
-	if unit < 1e-300 {
-		*in = signals{}
-		return force{}
+	// The pace goes by the usual delay and not by the label's own, or the labels that
+	// come soonest would count most.
+	pull, delay := o.blendForce(corrected, &row), h.delay.usual
+	unit := b.unit(o, pull, &row, signals[featurePart], delay)
+	if unit < 1e-140 {
+		return published
 	}
 	perUnit := 1 / unit
-	for i := range in {
-		in[i] *= perUnit
+	cost := func(p float64) float64 { return o.cost(p, &row) * perUnit * perUnit }
+	b.reweigh(perModel{cost(models[still]), cost(models[slow]), cost(models[quick])}, cost(mixed)-cost(corrected), row.weight, delay)
+	if b.trust = 1; !o.hinge { // Only the corrections aim at the hinge.
+		// The order of labels within a burst can fool the corrections.
+		b.trust = h.delay.evenness() / (1 + math.Exp(0.5-b.gained))
 	}
-	return force{clamp(f.pull*perUnit, 2*peakUnits), f.curvature}
+
+	if o.classifier && math.Abs(corrected) > sureLogit {
+		row.weight *= sureLogit * sureLogit / (corrected * corrected) // or one extreme row would decide the shares
+	}
+	for i := range signals {
+		signals[i] *= perUnit
+	}
+	b.update(&signals, force{clamp(pull.pull*perUnit, 2*peakUnits), pull.curvature}, row.weight, delay)
+	return published
 }
 
-func (a *signals) add(k float64, b *signals) {
-	a[0], a[1], a[2], a[3], a[4] = a[0]+k*b[0], a[1]+k*b[1], a[2]+k*b[2], a[3]+k*b[3], a[4]+k*b[4]
+// unit returns the standard deviation of the errors, roughly. The peak speaks for
+// rare large labels, which the spread leaves out. The last term keeps the filter
+// well conditioned on exact data.
+func (b *blend) unit(o *objective, f force, row *example, featurePart, delay float64) float64 {
+	if o.classifier {
+		return 1
+	}
+	unit := max(1.3*row.spread, b.peak/peakUnits, o.leastNoise(row), 1e-6*math.Abs(featurePart))
+	b.peak = max(b.peak*(1-row.elapsed/(peakWindow+10*delay)), math.Abs(f.pull)*min(row.weight, 1))
+	return unit
 }
 
-func (a *signals) dot(b *signals) float64 {
-	return a[0]*b[0] + a[1]*b[1] + a[2]*b[2] + a[3]*b[3] + a[4]*b[4]
+// reweigh charges each model its loss on a row, and credits the corrections with
+// their gain. The errors of late predictions overlap, so each then tells less.
+func (b *blend) reweigh(costs perModel, gain, weight, delay float64) {
+	least := min(costs[still], costs[slow], costs[quick])
+	pace := weight / (1 + min(delay, mostOverlap)/10)
+	keep := 1 - min(weight/(lossWindow+4*delay), 1)
+	for m, cost := range costs {
+		b.lost[m] = keep*b.lost[m] + pace*min(cost-least, mostRowLoss)
+	}
+	b.mix()
+	b.gained = clamp(keep*b.gained+pace/2*clamp(gain, mostRowLoss), mostGained)
+}
+
+func (b *blend) mix() {
+	least, total := min(b.lost[still], b.lost[slow], b.lost[quick]), 0.0
+	for m := range b.lost {
+		b.lost[m] = min(b.lost[m]-least, mostLost)
+		if b.mixture[m] = 1; b.lost[m] > 0 {
+			b.mixture[m] = math.Exp(-b.lost[m])
+		}
+		total += b.mixture[m]
+	}
+	for m := range b.mixture {
+		b.mixture[m] /= total
+	}
+}
+
+// update is the Kalman step of the shares, on signals and a force in the blend's units.
+func (b *blend) update(signals *[signalCount]float64, f force, weight, delay float64) {
+	var gains [signalCount]float64
+	p := covariance{b.covariance[:], signalCount}
+	variance := p.times(signals[:], gains[:])
+	// A row with huge signals is not trusted to settle the shares for good.
+	u := f.times(weight / ((1 + min(delay, mostOverlap)/2) * (1 + variance/10))).against(variance)
+	p.subtract(gains[:], u.curvature)
+	pace := weight / (1 + delay)
+	for i, gain := range gains {
+		b.share[i] += u.pull * gain
+		// A share that has been of use may change. One near 0 stays near 0, so that
+		// predictions for a steady stream hold still.
+		if v := p.variance(i); *v < sharePrior {
+			*v += pace * (leastDrift + shareDrift*b.share[i]*b.share[i]) / (1 + signals[i]*signals[i]/10)
+		}
+	}
+}
+
+// recipe returns the blend as a linear function of the models' tempered predictions.
+func (b *blend) recipe(f *forecast) (made recipe) {
+	mixed := 1 - b.trust*(b.share[firstGap+still]+b.share[firstGap+slow]+b.share[firstGap+quick])
+	for m, share := range b.mixture {
+		made.factors[m] = mixed*share + b.trust*b.share[firstGap+m]
+	}
+	made.factors[slow] += b.trust * b.share[featurePart]
+	made.constant = -b.share[featurePart] * f.level
+	for i, echo := range f.echoes {
+		made.constant += b.share[firstEcho+i] * echo
+	}
+	made.constant *= b.trust
+	return made
 }

@@ -14,28 +14,48 @@ const (
 	// sharpest is the most by which one row may divide a variance. Far beyond
 	// it, rounding could leave the variance negative.
 	sharpest = 1e6
+	// absurdRatio is how many times its usual size a value must be to be left out of
+	// its own row's prediction.
+	absurdRatio = 1e4
+	// rounding is the share of a value by which arithmetic alone may change it, as
+	// 0.1+0.2 differs from 0.3. A feature that varies by less is constant.
+	rounding = 1e-14
 )
 
 // column is what Dense keeps for one feature, all in the feature's own units.
 type column struct {
-	span
-	variance      float64 // of the values around the centre
-	precision     float64 // 1/variance, and 0 until the feature has varied
-	weight        float64 // in the base model
-	quick, steady float64 // in the trackers
-	covariance    block   // of the weight with those of its block
+	scale
+	centres perModel // from which each model measures the feature
+	weights perModel
+	old     oldWeights
+}
+
+// scale knows where a feature lies and how much it varies.
+type scale struct {
+	span              // its centre is the feature's recent mean
+	variance  float64 // of the values around the centre
+	precision float64 // 1/variance, and 0 until the feature has varied
+}
+
+// absurd reports whether x is so far out that no weight can have been learnt for it.
+func (c *scale) absurd(x float64) bool {
+	z := x - c.centre
+	return z*c.precision*z > absurdRatio*absurdRatio
 }
 
 // usual reports whether x is about what the feature has long been.
-func (c *column) usual(x float64) bool {
+func (c *scale) usual(x float64) bool {
 	z := x - c.centre
 	return c.count > knownValues && z*c.precision*z < usualSquare
 }
 
 // measure takes in a value, and reports whether it is believable. A value that
 // repeats does not count, so a flag keeps its scale however seldom it is raised.
-func (c *column) measure(x float64) bool {
+func (c *scale) measure(x float64) bool {
 	z := math.Abs(x - c.centre)
+	if z <= rounding*math.Abs(c.centre) {
+		z = 0
+	}
 	if x == c.last && c.precision > 0 && z <= c.peak && z*c.precision*z < sharpest {
 		return true
 	}

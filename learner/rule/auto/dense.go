@@ -3,86 +3,107 @@ package auto
 import (
 	"math"
 
+	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule/step"
 )
 
-// Dense is auto for rows that give most of their features.
-//
-// Its base model is a Kalman filter for weights that drift slowly, which is
-// recursive least squares with a long memory. It keeps covariances within blocks
-// of eight features, so it sees through correlated features at a cost linear in
-// their number. Features are measured from a moving centre; this stands in for
-// their covariance with the intercept, exactly so within one block.
-//
-// Two trackers, one quick and one steady, follow the base model's errors by
-// normalised least mean squares. They catch what changes too fast for it.
+// Dense is auto for rows that give most of their features. Each of its models is a
+// [filter]. The still and the slow one keep the covariance of the first [fullSize]
+// features, and so see through their correlations in any order. Further features,
+// and all those of the quick model, have only a variance each.
 type Dense struct {
 	common
-	pace
+	paces     [modelCount]pace
+	dimension int
 }
 
-// Variances are in units of the noise's, for a feature of variance 1.
-const (
-	// densePrior is the variance of a new weight, times the usual length of a row.
-	densePrior = 8.0
-	// trackerReach is how much more a tracker moves its weights than its level.
-	trackerReach = 4.0
-	// sizeRate is the pace of the running mean of a row's squared length.
-	sizeRate = 0.02
-)
-
-// surveyRows is how often features that behave as usual are measured. It is a
-// prime, to stay out of step with the cycles of clocks and calendars.
-const surveyRows = 11
-
-// pace is how fast the dense models forget.
-type pace struct {
-	drift         float64 // what a row adds to the weights' variances, in all
-	levelDrift    float64 // and to the level's
-	quick, steady float64 // the trackers' step sizes
-}
-
+// The still and slow models start with different priors, so that one of them suits
+// noisy labels and the other precise ones. A class says less than a number, and the
+// effects on a count are multiplied, so they are seldom large.
 var (
-	regressionPace = pace{drift: 1.5e-4, levelDrift: 4e-4, quick: 1.5, steady: 0.1}
-	classifierPace = pace{drift: 2e-3, levelDrift: 1e-3, quick: 3, steady: 0.2} // a class says less than a number
+	regressionPaces = [modelCount]pace{still: {0.6, 3e-8, 3e-8}, slow: {300, 3e-4, 1.5e-4}, quick: {3, 0.2, 0.3}}
+	classifierPaces = [modelCount]pace{still: {2, 3e-7, 5e-7}, slow: {10, 7e-4, 0.01}, quick: {3, 0.5, 1}}
+	countPaces      = [modelCount]pace{still: {0.02, 3e-8, 1e-5}, slow: {1, 3e-4, 1.5e-4}, quick: {3, 0.2, 0.3}}
 )
 
+// NewDense returns the rule for rows that give most of so many features.
+func NewDense(l loss.Loss, dimension int) *Dense {
+	r := &Dense{common{newObjective(l)}, regressionPaces, dimension}
+	switch {
+	case r.classifier:
+		r.paces = classifierPaces
+	case r.counts:
+		r.paces = countPaces
+	}
+	return r
+}
+
+const (
+	// fullSize is the number of features whose correlations are followed. Time and
+	// memory grow with its square.
+	fullSize = 128
+	// surveyRows is how often features that behave as usual are measured. It is a
+	// prime, to stay out of step with the cycles of clocks and calendars.
+	surveyRows = 11
+	// settleRows is how often numbers that have all but vanished are rounded off.
+	settleRows = 256
+	// centreWindow is the number of rows over which a feature's mean is taken.
+	centreWindow = 50
+	// restartRatio is how many times worse than the slow model the still one may be.
+	restartRatio = 8
+)
+
+// denseHead is followed in State.Head by each model's covariance.
 type denseHead struct {
 	commonHead
-	levelVariance float64 // of label.centre, the base model's prediction at the centre
-	quick, steady float64 // the trackers' predictions at the centre
-	size          float64 // the usual squared length of a standardised row
+	filters     [modelCount]filter
+	size        float64 // the usual squared length of a standardised row
+	stillSpread spread  // of the still model's errors
 }
 
-// reading is what the models make of one row.
-type reading struct {
-	deviations []float64 // of the features from their centres, padded to whole blocks
-	gains      []float64 // the covariance times the deviations, padded likewise
-	prior      float64   // the variance of a new weight
-
-	base, quick, steady float64 // each model's weights times the deviations
-	variance            float64 // of base
-	size                float64 // the squared length of the standardised row
-}
-
-func (*Dense) Layout() step.Layout {
-	return step.Layout{Head: step.FloatsIn[denseHead](), Row: step.FloatsIn[column]()}
-}
-
-func (*Dense) Begin(s *step.State, _ *step.Scratch) {
-	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
-	h.blend.begin()
-	if h.rows == 0 {
-		h.levelVariance, h.size = 1, float64(len(columns))
-		for i, x := range s.Point {
-			columns[i].weight = x
-		}
+// Layout says how many numbers a key takes.
+func (r *Dense) Layout() step.Layout {
+	return step.Layout{
+		Head: step.FloatsIn[denseHead]() + 2*covarianceSize(r.dimension, fullSize) + covarianceSize(r.dimension, 0),
+		Row:  step.FloatsIn[column](),
 	}
 }
 
+func covarianceOf(s *step.State, model int) covariance {
+	n, full := len(s.Point), fullSize
+	numbers := s.Head[step.FloatsIn[denseHead]()+model*covarianceSize(n, fullSize):]
+	if model == quick {
+		full = 0
+	}
+	return covariance{numbers[:covarianceSize(n, full)], min(n, full)}
+}
+
+// Begin starts every model from the point, unless the key has learnt already.
+func (r *Dense) Begin(s *step.State, _ *step.Scratch) {
+	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
+	if r.begin(&h.commonHead); h.rows > 0 {
+		return
+	}
+	for m := range h.filters {
+		if h.filters[m].variance = 1; r.classifier {
+			h.filters[m].variance = 30
+		}
+	}
+	h.size = float64(len(columns))
+	for i, x := range s.Point {
+		columns[i].weights = r.startingWeights(x)
+	}
+}
+
+// Predict takes a feature that is missing or absurd at its recent mean.
 func (*Dense) Predict(s *step.State, f *step.Feedback) float64 {
-	p := dot(step.Head[commonHead](s).intercept, s.Point, f.Features)
-	columns := step.View[column](s.Rows)
+	p, columns := step.Head[commonHead](s).intercept, step.View[column](s.Rows)
+	for i, x := range f.Features {
+		if c := &columns[i]; c.absurd(x) && (f.Missing == nil || !f.Missing[i]) {
+			x = c.centre
+		}
+		p += s.Point[i] * x
+	}
 	for i, missing := range f.Missing {
 		if missing {
 			p += s.Point[i] * columns[i].centre
@@ -91,117 +112,153 @@ func (*Dense) Predict(s *step.State, f *step.Feedback) float64 {
 	return p
 }
 
+// denseKey is a key during one step.
+type denseKey struct {
+	*denseHead
+	columns   []column
+	models    [modelCount]model
+	values    []float64 // the row, with stand-ins for what is missing or wild
+	errorSize float64   // the usual size of an error; 1 for a classifier
+}
+
+// Step learns from one row.
 func (r *Dense) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
-	h, columns := step.Head[denseHead](s), step.View[column](s.Rows)
-	padded := (len(columns) + blockSize - 1) / blockSize * blockSize
-	work := w.Floats(2 * padded)
-	clear(work)
-	seen := reading{deviations: work[:padded], gains: work[padded:], prior: densePrior / math.Sqrt(1+h.size)}
-	if h.read(columns, f, &seen, s.Round%surveyRows == 0) {
-		seen.project(columns)
-		base := h.label.centre + seen.base
-		in := signals{featurePart: seen.base, firstModel: h.quick + seen.quick, secondModel: h.steady + seen.steady}
-		if row, residual, ok := r.review(&h.commonHead, f, base, in); ok {
-			r.learn(h, columns, &seen, r.update(base, h.levelVariance+seen.variance, row), residual)
-		}
+	n, round := len(s.Point), float64(s.Round)
+	work := w.Floats((modelCount + 2) * n)
+	k := denseKey{denseHead: step.Head[denseHead](s), columns: step.View[column](s.Rows), values: work[:n]}
+	for m := range k.models {
+		model := &k.models[m]
+		model.filter, model.pace, model.index, model.covariance = &k.filters[m], r.paces[m], m, covarianceOf(s, m)
+		model.gains, model.deviations = work[n:][:n], work[(2+m)*n:][:n]
+	}
+	if k.errorSize = k.spread.mean; r.classifier {
+		k.errorSize = 1
+	}
+	extra := r.catchUp(&k.commonHead)
+	k.models[still].drift += extra
+	k.models[still].levelDrift += extra
+	delay := k.delay.labelled(f, round)
+	if k.snapshots.due(&k.commonHead, f, round, delay) {
+		r.takeSnapshot(&k, round)
+	}
+	if k.read(f, s.Round%surveyRows == 0) {
+		r.learn(&k, f, round, delay)
 	}
 	if s.Round%settleRows == 0 {
-		settle(columns)
+		k.settle()
 	}
-	h.publish(s.Point, columns)
+	r.publish(&k, s.Point)
 }
 
-// read measures a row's features from their centres. A feature that is missing
-// or wild is taken to be at its centre, but a row is not fit to learn from if a
-// wild feature usually explains more than the error.
-func (h *denseHead) read(columns []column, f *step.Feedback, seen *reading, survey bool) (fit bool) {
-	fit = true
-	missing, indicator, deviations := f.Missing, f.Indicator, seen.deviations
-	for i, x := range f.Features {
-		c := &columns[i]
-		switch {
-		case missing != nil && missing[i]:
-			continue
-		case indicator != nil && indicator[i]:
-			if c.precision == 0 { // A category's scale is known from the start.
-				c.precision = 1
-				restrain(columns, i, seen.prior)
-			}
-		case !survey && c.usual(x):
-		case c.opening():
-			from := c.centre
-			c.open(x)
-			h.label.centre += c.weight * (c.centre - from)
-			if c.opening() || !c.admit(math.Abs(x-c.centre)) {
-				continue
-			}
-		case c.measure(x):
-			restrain(columns, i, seen.prior)
-		default:
-			f.Clipped = f.Clipped || c.precision > 0
-			fit = fit && math.Abs(c.weight)*math.Sqrt(c.variance) <= float64(h.spread)
-			continue
+func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
+	var size float64
+	var parts perModel
+	for i, x := range k.values {
+		c := &k.columns[i]
+		for m := range modelCount {
+			z := x - c.centres[m]
+			k.models[m].deviations[i] = z
+			parts[m] += c.weights[m] * z
 		}
-		deviations[i] = x - c.centre
+		size += (x - c.centre) * c.precision * (x - c.centre)
 	}
-	return fit
-}
-
-// learn applies the base model's update, and lets the trackers follow its residual.
-func (r *Dense) learn(h *denseHead, columns []column, seen *reading, u, residual force) {
-	perSize := 1 / (1 + h.size)
-	h.size += sizeRate * clamp(seen.size-h.size, spikeSquare+h.size)
-	reach := trackerReach * perSize * seen.size
-	quick := track(residual, h.quick+seen.quick, r.quick, 1+reach)
-	steady := track(residual, h.steady+seen.steady, r.steady, 1+reach)
-
-	// The centre moves as far towards the row as a level with no weights would,
-	// and each model's level becomes its prediction at the new centre.
-	follow := u.curvature * h.levelVariance / (1 - u.curvature*seen.variance)
-	h.label.centre += u.pull*h.levelVariance + follow*(seen.base+u.pull*seen.variance)
-	h.quick += quick + follow*(seen.quick+quick*reach)
-	h.steady += steady + follow*(seen.steady+steady*reach)
-	h.levelVariance += r.levelDrift - follow*h.levelVariance
-
-	quick, steady = quick*trackerReach*perSize, steady*trackerReach*perSize
-	drift, prior := r.drift*perSize, seen.prior
-	deviations, gains := seen.deviations[:len(columns)], seen.gains[:len(columns)]
-	for i := range columns {
-		c, z := &columns[i], deviations[i]
-		c.centre += follow * z
-		c.weight += u.pull * gains[i]
-		c.quick += quick * (z * c.precision)
-		c.steady += steady * (z * c.precision)
-		if v := &c.covariance[i%blockSize]; *v < prior*c.precision {
-			*v += drift * c.precision
+	h := &k.commonHead
+	now := r.forecast(h)
+	for m := range k.models {
+		k.models[m].featurePart = parts[m]
+		now.models[m] = k.filters[m].level + parts[m]
+	}
+	row, ok := r.admit(h, f, h.label.centre+now.base())
+	if !ok {
+		return
+	}
+	then := now
+	if old := h.snapshots.choose(&h.delay, f, round, delay); old >= 0 {
+		then = h.snapshots.copies[old].forecast
+		for i, x := range k.values {
+			then.add(x, &k.columns[i].old[old])
 		}
 	}
-	absorb(columns, seen.gains, u.curvature)
+	lessons := r.judge(h, row, &now, &then)
+
+	k.size += clamp(size-k.size, spikeSquare+k.size) / centreWindow
+	for m := range k.models {
+		k.models[m].learn(&r.objective, h, k.columns, &lessons[m], 1+k.size)
+	}
+	follow := min(row.weight/min(h.weights.total+1, centreWindow), 1)
+	for i, x := range k.values {
+		k.columns[i].centre += follow * (x - k.columns[i].centre)
+	}
+	if !r.classifier && r.tail == 0 && k.stillSpread.add(r.miss(h.label.centre+now.models[still], &row), h, row.weight) > restartRatio*row.spread &&
+		h.blend.mixture[still] < h.blend.mixture[slow]/100 {
+		k.restartStill()
+	}
 }
 
-// track returns the step of a tracker that has so far explained some of a
-// residual. Its prediction for the row moves by reach times the step.
-func track(residual force, explained, rate, reach float64) float64 {
-	residual.pull -= residual.curvature * explained
-	return residual.times(rate).against(reach).pull
+// restartStill makes the still model a copy of the slow one. It hardly forgets, and
+// so would never get over a great change or a spell of bad labels.
+func (k *denseKey) restartStill() {
+	k.filters[still], k.stillSpread = k.filters[slow], k.spread
+	copy(k.models[still].covariance.numbers, k.models[slow].covariance.numbers)
+	for i := range k.columns {
+		c := &k.columns[i]
+		c.centres[still], c.weights[still] = c.centres[slow], c.weights[slow]
+	}
+}
+
+func (r *Dense) takeSnapshot(k *denseKey, round float64) {
+	atZero := r.forecast(&k.commonHead)
+	for m := range atZero.models {
+		atZero.models[m] = k.filters[m].level
+	}
+	for i := range k.columns {
+		c := &k.columns[i]
+		for m := range atZero.models {
+			atZero.models[m] -= c.weights[m] * c.centres[m]
+		}
+		c.old.take(c.weights)
+	}
+	k.snapshots.take(&k.delay, round, atZero)
+}
+
+func (k *denseKey) settle() {
+	for i := range k.columns {
+		if c := &k.columns[i]; c.precision > 0 && math.Abs(c.centre)*math.Sqrt(c.precision) < negligible {
+			c.centre = 0
+		}
+	}
+	for m := range k.models {
+		k.models[m].settle(k.columns)
+	}
 }
 
 // publish folds the models and the blend into one point and intercept.
-func (h *denseHead) publish(point []float64, columns []column) {
-	share := &h.blend.share
-	base, quick, steady := 1+share[featurePart], share[firstModel], share[secondModel]
-	intercept := h.offset() + quick*h.quick + steady*h.steady
-	for i := range columns {
-		c := &columns[i]
-		point[i] = base*c.weight + quick*c.quick + steady*c.steady
-		intercept -= point[i] * c.centre
+func (r *Dense) publish(k *denseKey, point []float64) {
+	made := r.recipe(&k.commonHead)
+	intercept := made.constant
+	for m := range made.factors {
+		intercept += made.factors[m] * k.filters[m].level
 	}
-	h.intercept = intercept
+	for i := range k.columns {
+		c := &k.columns[i]
+		a, b, d := made.factors[still]*c.weights[still], made.factors[slow]*c.weights[slow], made.factors[quick]*c.weights[quick]
+		point[i] = a + b + d
+		intercept -= a*c.centres[still] + b*c.centres[slow] + d*c.centres[quick]
+		if c.precision*c.centre*c.centre > 1/(jitter*jitter) && !k.matters(i) {
+			intercept, point[i] = intercept+point[i]*c.centre, 0
+		}
+	}
+	k.intercept = intercept
 	// With labels alone the one feature is always 1, and users look to the point.
-	if len(columns) == 1 && columns[0].always(1) {
-		point[0], h.intercept = point[0]+intercept, 0
+	if len(k.columns) == 1 && k.columns[0].always(1) {
+		point[0], k.intercept = point[0]+intercept, 0
 	}
 }
+
+// jitter is the share of its size within which a feature may only seem to vary, as
+// it does after a trip through a 32-bit float. Its weight is then noise over a tiny
+// scale, and huge, so it is published only once it matters.
+const jitter = 1e-7
 
 // Restrain moves the intercept so that weights which were held back still predict
 // the same at the features' centres.
@@ -215,23 +272,24 @@ func (*Dense) Restrain(s *step.State, wanted []float64) {
 	}
 }
 
-// Rearrange keeps the covariance of features that share a block before and
-// after. A feature that is dropped stays at its centre, as if missing.
+// Rearrange keeps what is known of the features that stay. A feature that is
+// dropped stays at its centre, as if missing.
 func (*Dense) Rearrange(to, from *step.State, source []int) {
-	copy(to.Head, from.Head)
-	columns, old := step.View[column](to.Rows), step.View[column](from.Rows)
+	h, columns, old := step.Head[denseHead](to), step.View[column](to.Rows), step.View[column](from.Rows)
+	*h = *step.Head[denseHead](from)
+	kept := make([]bool, len(old))
 	for i, was := range source {
-		if was < 0 {
-			continue
-		}
-		c := &columns[i]
-		*c = old[was]
-		clear(c.covariance[:])
-		for j, other := range blockOf(source, i) {
-			if other >= 0 && other/blockSize == was/blockSize {
-				c.covariance[j] = old[was].covariance[other%blockSize]
-			}
+		if was >= 0 {
+			columns[i], kept[was] = old[was], true
 		}
 	}
-	step.Head[denseHead](to).publish(to.Point, columns)
+	for m := range modelCount {
+		covarianceOf(to, m).rearrange(covarianceOf(from, m), source)
+	}
+	for was, dropped := range old {
+		if !kept[was] {
+			h.intercept += from.Point[was] * dropped.centre
+			h.fix(&dropped)
+		}
+	}
 }

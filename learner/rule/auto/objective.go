@@ -7,10 +7,11 @@ import (
 )
 
 // Every model in auto is a Kalman filter, which needs each loss as a parabola
-// around the prediction. This file makes those parabolas.
+// around the prediction. This file makes those parabolas from a loss's traits, and
+// is the only one that tells the families of losses apart.
 
 // force is a loss near a prediction: its slope downhill, and its curvature. For
-// a regression it is scaled so that pull is in the label's units, and curvature
+// a regression it is scaled so that pull is in the prediction's units, and curvature
 // is 1 where a row says as much as it does under the squared loss.
 type force struct{ pull, curvature float64 }
 
@@ -21,50 +22,155 @@ func (f force) times(weight float64) force { return force{f.pull * weight, f.cur
 // curvature·Pz(Pz)ᵀ.
 func (f force) against(variance float64) force { return f.times(1 / (1 + f.curvature*variance)) }
 
+// signalClip is the most, in mean errors, that one row counts as under a loss that
+// is robust to outliers.
+const signalClip = 5.0
+
 // objective is a loss, reduced to what auto needs of it.
 type objective struct {
 	classifier bool
 	hinge      bool
-	quantile   float64 // of pinball, and ½ for absolute; else 0
+	counts     bool    // the prediction is the log of a mean
+	corner     bool    // the models aim at the median
 	delta      float64 // of huber, and +Inf for squared; else 0
+
+	// tail is the quantile, if that is not the median, and else 0. The models then
+	// aim at the labels' centre, and a [margin] is added.
+	tail           float64
+	normalQuantile float64 // of a standard normal distribution, at tail
+	normalDensity  float64 // and its density there
 }
 
 func newObjective(l loss.Loss) objective {
 	t := l.Traits()
-	return objective{classifier: l.Classifier(), hinge: t.Family == loss.Margin, quantile: t.Quantile, delta: t.QuadraticWithin}
+	o := objective{
+		classifier: t.Family == loss.LogOdds || t.Family == loss.Margin,
+		hinge:      t.Family == loss.Margin,
+		counts:     t.Family == loss.LogMean,
+		corner:     t.Quantile == 0.5,
+		delta:      t.QuadraticWithin,
+	}
+	if t.Quantile != 0 && !o.corner {
+		o.tail = min(max(t.Quantile, 1e-9), 1-1e-9)
+		o.normalQuantile = math.Sqrt2 * math.Erfinv(2*o.tail-1)
+		o.normalDensity = math.Exp(-o.normalQuantile*o.normalQuantile/2) / math.Sqrt(2*math.Pi)
+	}
+	return o
 }
 
-// update returns the Kalman update of a model that predicted p with the given
-// variance. A classifier's models all learn the logistic loss, which tells them
-// more than the hinge would; only the blend aims at the hinge.
-func (o *objective) update(p, variance float64, row example) force {
-	if o.classifier {
-		return logisticUpdate(p, variance, row)
+// exactFit returns the prediction that suits one label of a regression.
+func (o *objective) exactFit(label float64) float64 {
+	if o.counts {
+		return math.Log(label + 0.5)
 	}
-	miss := row.label - p
-	u := o.regressionForce(miss, row.spread).times(row.weight).against(variance)
-	if math.Abs(u.pull)*variance > math.Abs(miss) {
-		u.pull = miss / variance // a loss with a corner must not push past the label
-	}
-	return u
+	return label
 }
 
-// regressionForce scales a loss's slope by the spread of the errors. A loss with
-// corners has no curvature at a point, but on average over the errors it has one
-// near 1/spread, and less towards the tails.
-func (o *objective) regressionForce(miss, spread float64) force {
-	tau := o.quantile
+// countAt returns the mean label at a prediction if labels are counts, and else 0.
+func (o *objective) countAt(p float64) float64 {
+	if o.counts {
+		return math.Exp(min(p, 100))
+	}
+	return 0
+}
+
+// leastNoise returns the standard deviation that a regression's errors have at least.
+func (o *objective) leastNoise(row *example) float64 {
+	if o.counts {
+		return 1 / math.Sqrt(row.count)
+	}
+	return 0
+}
+
+// miss returns the error of a regression, in the prediction's units.
+func (o *objective) miss(p float64, row *example) float64 {
+	if o.counts {
+		return o.countForce(p, row).pull
+	}
+	return row.label - p
+}
+
+// echo returns a row's error as later rows should hear of it: an outlier is cut
+// short unless the loss minds outliers.
+func (o *objective) echo(p float64, row *example) float64 {
 	switch {
-	case tau == 0 && spread <= o.delta:
-		return force{clamp(miss, o.delta), 1}
-	case tau == 0:
-		return force{clamp(miss, o.delta) / o.delta * spread, 1}
-	case miss > 0:
-		return force{2 * spread * tau, 4 * tau * (1 - tau)}
-	case miss < 0:
-		return force{2 * spread * (tau - 1), 4 * tau * (1 - tau)}
+	case o.classifier:
+		return logisticForce(p, row.label).pull
+	case o.counts:
+		f := o.countForce(p, row)
+		return clamp(f.pull/(f.curvature+0.3), 3)
 	}
-	return force{0, 4 * tau * (1 - tau)}
+	return clamp(row.label-p, max(signalClip*row.spread, o.delta))
+}
+
+// modelForce returns the force on a model that predicted p with the given variance.
+// A classifier's models all learn the logistic loss, which tells them more than the
+// hinge would; only the blend aims at the hinge.
+func (o *objective) modelForce(p, variance float64, row *example) force {
+	if o.classifier {
+		return moderatedForce(p, variance, row.label).times(row.weight)
+	}
+	f := o.blendForce(p, row).times(row.weight)
+	// A loss that is not a parabola must not push the prediction past the label.
+	reach := math.Abs(row.label - p)
+	if o.counts {
+		if reach = math.Inf(1); f.pull > 0 {
+			reach = math.Log(row.label) - p
+		}
+	}
+	if most := reach * (1 + f.curvature*variance); math.Abs(f.pull)*variance > most {
+		f.pull = math.Copysign(most/variance, f.pull)
+	}
+	return f
+}
+
+// blendForce returns the force on a prediction whose variance is small.
+func (o *objective) blendForce(p float64, row *example) force {
+	switch {
+	case o.hinge:
+		return hingeForce(p, row.label)
+	case o.classifier:
+		return logisticForce(p, row.label)
+	case o.counts:
+		return o.countForce(p, row)
+	}
+	limit, gain := o.huber(row.spread)
+	return force{gain * clamp(row.label-p, limit), 1}
+}
+
+// cost returns the loss whose slope is the force on a model, up to a constant.
+func (o *objective) cost(p float64, row *example) float64 {
+	switch {
+	case o.classifier:
+		return math.Log(1+math.Exp(-math.Abs(p))) + max(0, -p*row.label)
+	case o.counts:
+		return (o.countAt(p) - row.label*p) / row.count
+	}
+	limit, gain := o.huber(row.spread)
+	miss := row.label - p
+	pull := clamp(miss, limit)
+	return gain * pull * (miss - pull/2)
+}
+
+// huber returns a loss on the error as a Huber loss: the error at which it turns
+// straight, and a gain. A loss with a corner has no curvature at a point, but on
+// average over the errors it has one near 1/spread, and the gain makes that 1.
+func (o *objective) huber(spread float64) (limit, gain float64) {
+	switch {
+	case o.tail != 0:
+		return 4 * spread, 1
+	case o.corner:
+		return spread / 1024, 1024
+	}
+	return o.delta, max(spread/o.delta, 1)
+}
+
+// countForce is that of the Poisson loss, over the usual count. A mean far above
+// that is capped, or one wild prediction would leave a filter certain for good.
+func (o *objective) countForce(p float64, row *example) force {
+	const most = 100
+	mean := o.countAt(p)
+	return force{row.label - mean, mean}.times(1 / max(row.count, mean/most))
 }
 
 // logisticForce has the true curvature, except on a confident mistake. There the
@@ -75,17 +181,17 @@ func logisticForce(p, y float64) force {
 	return force{y * wrong, wrong * max(1-wrong, 1/(2+math.Abs(p)))}
 }
 
-// logisticUpdate takes a second Newton step when the first was long enough to
-// leave its parabola behind, as it is on features seldom seen.
-func logisticUpdate(p, variance float64, row example) force {
-	u := logisticForce(p, row.label).times(row.weight).against(variance)
-	move := u.pull * variance
-	if math.Abs(move) < 0.25 {
-		return u
-	}
-	there := logisticForce(p+move, row.label).times(row.weight)
-	there.pull += there.curvature * move
-	return there.against(variance)
+// moderation returns the factor k for which σ(k·p) is about the mean of σ over
+// log odds that are normal around p with the given variance.
+func moderation(variance float64) float64 { return 1 / math.Sqrt(1+math.Pi/8*variance) }
+
+// moderatedForce is the force of the logistic loss averaged over the model's doubt.
+// Unlike a Newton step, it stays sound when the doubt is large.
+func moderatedForce(p, variance, y float64) force {
+	k := moderation(variance)
+	wrong := 1 / (1 + math.Exp(y*k*p))
+	update := force{k * y * wrong, k * k * wrong * (1 - wrong)}
+	return update.against(-variance) // the force that has this update
 }
 
 func hingeForce(p, y float64) force {

@@ -65,17 +65,32 @@ func (s *span) admit(deviation float64) bool {
 }
 
 // spread is the recent mean size of an error. It limits the say of each row, so
-// that outliers do not lengthen the steps of a loss chosen to ignore them.
-type spread float64
+// that outliers do not lengthen the steps of a loss chosen to ignore them. But a
+// run of errors that are all far larger, or all far smaller, is soon believed.
+type spread struct {
+	mean float64
+	run  float64 // how many errors in a row were far larger or, if negative, smaller
+}
 
 // add takes in an error and returns the new spread.
 func (s *spread) add(miss float64, h *commonHead, weight float64) float64 {
-	now, size := float64(*s), math.Abs(miss)
-	if h.rows > 10 {
-		// The floor lets the spread rise again after a run of perfect predictions.
-		size = min(size, signalClip*now+1e-4*h.label.peak)
+	size, window := math.Abs(miss), spreadWindow
+	// The floor lets the spread rise again after a run of perfect predictions.
+	switch limit := signalClip*s.mean + 1e-4*h.label.peak; {
+	case h.rows <= 10:
+	case size > limit:
+		if s.run = max(s.run, 0) + 1; s.run < 4 {
+			size = limit
+		}
+	case size < s.mean/signalClip:
+		if s.run = min(s.run, 0) - 1; s.run < -12 {
+			window /= 5
+		}
+	default:
+		s.run = 0
 	}
-	now += (size - now) * min(weight/min(h.rows, spreadWindow), 1)
-	*s = spread(now)
-	return now
+	if s.mean += (size - s.mean) * h.rate(weight, window); s.mean < 1e-200 {
+		s.mean = 0
+	}
+	return s.mean
 }

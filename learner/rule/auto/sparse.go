@@ -3,17 +3,30 @@ package auto
 import (
 	"math"
 
+	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule/step"
 )
 
 // Sparse is auto for rows that give few of many features. A step reads and
 // writes only those.
 //
-// It runs two Kalman filters that keep no covariances: a bold one, for features
-// that say much or keep changing, and a cautious one, for noisy labels. The base
-// prediction is their mean. A published weight takes the blend's shares as they
-// were when its feature last appeared.
-type Sparse struct{ common }
+// Its models are Kalman filters that keep no covariances. A published weight takes
+// the blend's shares as they were when its feature last appeared.
+type Sparse struct {
+	common
+	tempers [modelCount]temper
+}
+
+// NewSparse returns the rule for rows that give few of many features.
+func NewSparse(l loss.Loss) *Sparse {
+	r := &Sparse{common{newObjective(l)}, sparseTempers}
+	for m := range r.tempers {
+		if r.counts { // The effects on a count are multiplied, so they are seldom large.
+			r.tempers[m].prior /= 4
+		}
+	}
+	return r
+}
 
 // temper is how readily a sparse model changes its mind. Variances are in units
 // of the noise's, for a feature at its usual size.
@@ -23,7 +36,7 @@ type temper struct {
 	levelDrift float64 // what each row adds to the level's variance
 }
 
-var tempers = [2]temper{{3, 2e-3, 1e-2}, {0.1, 1e-4, 3e-4}}
+var sparseTempers = [modelCount]temper{still: {0.2, 1e-6, 3e-7}, slow: {0.7, 6e-4, 1e-3}, quick: {4, 0.02, 0.1}}
 
 const (
 	sparseLevelPrior = 10.0
@@ -31,136 +44,178 @@ const (
 	scaleWindow = 30.0
 	// sparseWildRatio is how many times its usual size a value must be to be wild.
 	sparseWildRatio = 30.0
-	// echoRate is the pace of a running mean of the base prediction's errors.
-	echoRate = 0.2
 )
 
 type sparseHead struct {
 	commonHead
-	models [len(tempers)]struct{ level, variance float64 }
-	echo   float64
+	levels, levelVariances perModel
 }
 
 // term is what Sparse keeps for one feature.
 type term struct {
 	scale, count float64
-	models       [len(tempers)]struct {
-		weight float64
-		doubt  float64 // its variance, as a share of the prior
-	}
+	weights      perModel
+	doubts       perModel // the weights' variances, as shares of their priors
+	// A term's old weights are brought up to date only when it next appears.
+	old       oldWeights
+	snapshots float64 // how many had been taken by then
 }
 
+// Layout says how many numbers a key takes.
 func (*Sparse) Layout() step.Layout {
 	return step.Layout{Head: step.FloatsIn[sparseHead](), Row: step.FloatsIn[term]()}
 }
 
-func (*Sparse) Begin(s *step.State, _ *step.Scratch) {
+// Begin readies a key that has learnt nothing. Its terms start when they first appear.
+func (r *Sparse) Begin(s *step.State, _ *step.Scratch) {
 	h := step.Head[sparseHead](s)
-	h.blend.begin()
-	if h.rows == 0 {
-		for m := range h.models {
-			h.models[m].variance = sparseLevelPrior
-		}
+	if r.begin(&h.commonHead); h.rows == 0 {
+		h.levelVariances = perModel{sparseLevelPrior, sparseLevelPrior, sparseLevelPrior}
 	}
 }
 
+// Predict leaves out a value that is absurd.
 func (*Sparse) Predict(s *step.State, f *step.Feedback) float64 {
-	return dot(step.Head[commonHead](s).intercept, s.Point, f.Features)
+	p, terms := step.Head[commonHead](s).intercept, step.View[term](s.Rows)
+	for i, x := range f.Features {
+		if t := &terms[i]; t.count == 0 || math.Abs(x) <= absurdRatio*t.scale {
+			p += s.Point[i] * x
+		}
+	}
+	return p
 }
 
+// Step learns from one row.
 func (r *Sparse) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
-	h, terms := step.Head[sparseHead](s), step.View[term](s.Rows)
-	scaled := w.Floats(len(terms))
-	var sums, doubts [len(tempers)]float64
+	h, terms, round := step.Head[sparseHead](s), step.View[term](s.Rows), float64(s.Round)
+	delay := h.delay.labelled(f, round)
+	now := r.forecast(&h.commonHead)
+	now.models = h.levels
+	if h.snapshots.due(&h.commonHead, f, round, delay) {
+		h.snapshots.take(&h.delay, round, now)
+	}
+	old := h.snapshots.choose(&h.delay, f, round, delay)
+	then := h.snapshots.copies[max(old, 0)].forecast
+
+	scaled, weight := w.Floats(len(terms)), f.Weight/max(h.weights.unit, f.Weight)
+	var doubts perModel
 	for i, x := range f.Features {
-		scaled[i] = 0
-		if x == 0 {
+		if scaled[i] = 0; x == 0 {
 			continue
 		}
 		t := &terms[i]
-		if !t.measure(math.Abs(x), s.Point[i]) {
+		r.ready(h, t, math.Abs(x), s.Point[i])
+		if !t.measure(math.Abs(x), weight) {
 			x, f.Clipped = math.Copysign(t.scale, x), true
 		}
 		z := x / t.scale
 		scaled[i] = z
-		for m := range t.models {
-			sums[m] += t.models[m].weight * x
-			doubts[m] += t.models[m].doubt * z * z
+		now.add(x, &t.weights)
+		then.add(x, &t.old[max(old, 0)])
+		for m, doubt := range t.doubts {
+			doubts[m] += doubt * z * z
 		}
 	}
-
-	bold, cautious := h.models[0].level+sums[0], h.models[1].level+sums[1]
-	mean := (bold + cautious) / 2
-	in := signals{featurePart: mean, firstModel: bold - mean, secondModel: h.echo}
-	if row, residual, ok := r.review(&h.commonHead, f, h.label.centre+mean, in); ok {
-		h.echo += track(residual, h.echo, echoRate, 1)
-		for m, temper := range tempers {
-			model := &h.models[m]
-			u := r.update(h.label.centre+model.level+sums[m], model.variance+temper.prior*doubts[m], row)
-			model.level += u.pull * model.variance
-			model.variance += temper.levelDrift - u.curvature*model.variance*model.variance
-			temper.learn(terms, m, scaled, u.times(temper.prior))
+	if old < 0 {
+		then = now
+	}
+	if row, ok := r.admit(&h.commonHead, f, h.label.centre+now.base()); ok {
+		for m, lesson := range r.judge(&h.commonHead, row, &now, &then) {
+			r.learn(h, m, terms, scaled, h.label.centre+now.models[m], doubts[m], &lesson)
 		}
 	}
-	h.publish(s.Point, terms, scaled)
+	r.publish(h, s.Point, terms, scaled)
 }
 
-// measure takes in the size of a value, and reports whether it is believable.
-// On a feature's first appearance both models start from its published weight.
-func (t *term) measure(size, published float64) bool {
-	if t.count == 0 {
-		t.scale = size
-		for m := range t.models {
-			t.models[m].weight, t.models[m].doubt = published, 1
-		}
+// ready brings a term up to date for a value of the given size. On its first
+// appearance it starts from its published weight. It starts afresh if the value dwarfs
+// all before it while the feature has not mattered, since those were most likely
+// rounding errors around 0.
+func (r *Sparse) ready(h *sparseHead, t *term, size, published float64) {
+	errorSize := h.spread.mean
+	if r.classifier {
+		errorSize = 1
 	}
+	if size > absurdRatio*t.scale && t.count > 0 && math.Abs(t.weights[slow])*t.scale <= errorSize {
+		t.count, published = 0, 0
+	}
+	if t.count == 0 {
+		weights := r.startingWeights(published)
+		*t = term{scale: size, weights: weights, doubts: perModel{1, 1, 1}, old: oldWeights{weights, weights}}
+	}
+	for range int(min(h.snapshots.taken-t.snapshots, 2)) {
+		t.old.take(t.weights)
+	}
+	t.snapshots = h.snapshots.taken
+}
+
+// measure takes in the size of a value in a row of the given relative weight, and
+// reports whether it is believable.
+func (t *term) measure(size, weight float64) bool {
 	t.count++
 	if size != t.scale {
-		t.rescale(size)
+		t.rescale(size, weight)
 	}
 	return size <= sparseWildRatio*t.scale
 }
 
 // rescale moves the scale towards a size. As it grows, weights that are still in
 // doubt shrink with it: a tiny first value would otherwise leave a huge weight.
-func (t *term) rescale(size float64) {
+func (t *term) rescale(size, weight float64) {
+	before := t.scale
 	if t.count > openingValues {
 		size = min(size, 4*t.scale)
 	}
-	before := t.scale
 	t.scale += (size - before) / min(t.count, scaleWindow)
 	if t.scale < 1.05*before { // A settled scale wobbles, which must not wear weights away.
 		return
 	}
-	for m := range t.models {
-		model := &t.models[m]
-		model.weight /= 1 + model.doubt*(t.scale/before-1)
+	for m, doubt := range t.doubts {
+		keep := 1 / (1 + weight*doubt*(t.scale/before-1))
+		t.weights[m] *= keep
+		t.old[0][m] *= keep
+		t.old[1][m] *= keep
 	}
 }
 
-// learn applies an update, already times the prior, to the weights of model m.
-func (p temper) learn(terms []term, m int, scaled []float64, u force) {
+// learn updates model m, which predicted p for a row. Doubt is the variance of its
+// weights' part in that, as a multiple of the prior.
+func (r *Sparse) learn(h *sparseHead, m int, terms []term, scaled []float64, p, doubt float64, row *example) {
+	temper, levelVariance := r.tempers[m], h.levelVariances[m]
+	if m == still {
+		extra := r.catchUp(&h.commonHead)
+		temper.levelDrift, temper.forgetting = temper.levelDrift+extra, temper.forgetting+3*extra
+	}
+	if row.jumped {
+		levelVariance = max(levelVariance, 1)
+	}
+	variance := levelVariance + temper.prior*doubt
+	u := r.modelForce(p, variance, row).against(variance)
+	h.noteDoubt(m, variance/10) // Most of it is about new features, whose weights are still 0.
+	h.levels[m] += u.pull * levelVariance
+	h.levelVariances[m] = levelVariance*(1-u.curvature*levelVariance) + temper.levelDrift*row.elapsed
+
+	u = u.times(temper.prior)
+	forgetting := temper.forgetting * row.elapsed
 	for i, z := range scaled {
 		if z == 0 {
 			continue
 		}
-		model := &terms[i].models[m]
-		gain := model.doubt * z
-		model.weight += u.pull * gain / terms[i].scale
-		model.doubt -= u.curvature * gain * gain
-		model.doubt += p.forgetting * (1 - model.doubt)
+		t := &terms[i]
+		gain := t.doubts[m] * z
+		t.weights[m] += u.pull * gain / t.scale
+		t.doubts[m] -= u.curvature * gain * gain
+		t.doubts[m] += forgetting * (1 - t.doubts[m])
 	}
 }
 
 // publish folds the models and the blend into the intercept and the row's weights.
-func (h *sparseHead) publish(point []float64, terms []term, scaled []float64) {
-	share := &h.blend.share
-	bold := (1 + share[featurePart] + share[firstModel]) / 2
-	cautious := bold - share[firstModel]
-	h.intercept = h.offset() + share[secondModel]*h.echo + bold*h.models[0].level + cautious*h.models[1].level
+func (r *Sparse) publish(h *sparseHead, point []float64, terms []term, scaled []float64) {
+	made := r.recipe(&h.commonHead)
+	h.intercept = made.constant + made.factors.dot(&h.levels)
 	for i, z := range scaled {
 		if z != 0 {
-			point[i] = bold*terms[i].models[0].weight + cautious*terms[i].models[1].weight
+			point[i] = made.factors.dot(&terms[i].weights)
 		}
 	}
 }

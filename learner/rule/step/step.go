@@ -49,6 +49,12 @@ type Feedback struct {
 	Loss  float64 // the loss alone, for a rule that learns from nothing else
 	Delay int64   // how many rounds late the feedback is
 
+	// HasDelay tells whether the event gave its round. If not, Delay is 0.
+	HasDelay bool
+	// Fingerprint is a hash of the features, which is the same for a prediction and
+	// for its label. A float64 holds it exactly. Only a rule.Asker is given it.
+	Fingerprint uint64
+
 	// Chosen is the option whose outcome Loss is, for a rule that learns from outcomes.
 	// Probability is the chance with which it was drawn, or 0 if the event does not say.
 	Chosen      int

@@ -31,6 +31,10 @@ func (b *baselines) forecast(l loss.Loss) baselineForecast {
 		mean = logOdds(b.labels*(1+b.mean)/2, b.labels)
 		last *= logOdds(b.repeats, max(b.labels-1, 0))
 	}
+	if l.Traits().Family == loss.LogMean && b.labels > 0 {
+		// A mean of 0 would be as sure, so each baseline adds half a count to its labels.
+		mean, last = math.Log(mean+0.5/b.labels), math.Log(last+0.5)
+	}
 	return baselineForecast{[...]float64{mean, last}, b.labels > 0}
 }
 

@@ -154,6 +154,8 @@ func TestBaselines(t *testing.T) {
 		{"squared", "2\n4\n9", [2]float64{4 + 4 + 36, 4 + 4 + 25}},
 		// The chances given to the true labels, by Laplace's rule.
 		{"logistic", "1\n1\n0", [2]float64{-math.Log(1. / 2 * 2 / 3 * 1 / 4), -math.Log(1. / 2 * 1 / 2 * 1 / 3)}},
+		// The means are 1, then 0.5, and then 0.25 or 0.5.
+		{"poisson", "0\n0\n0", [2]float64{2 + 1 + 0.5, 2 + 1 + 1}},
 		{"hinge", "1\n0\n0", [2]float64{1 + 2 + 1, 1 + 2 + 0}},
 	} {
 		opts := supervised(tc.loss)

@@ -1,0 +1,69 @@
+package auto
+
+import (
+	"math"
+
+	"github.com/ogd/ogd/learner/rule/step"
+)
+
+// countWindow is the number of rows over which counts are averaged.
+const countWindow = 300
+
+// example is a row that is fit to learn from.
+type example struct {
+	label   float64
+	weight  float64 // at most about 1; see [weights]
+	elapsed float64 // the time that the row stands for, by which the models drift
+	spread  float64 // the usual size of an error; 1 for a classifier
+	count   float64 // the usual size of a count, and at least 1
+	jumped  bool    // whether the labels have just moved to a wholly new level
+}
+
+// admit judges a row by the base model's prediction for it, and reports whether
+// it is fit to learn from.
+func (r *common) admit(h *commonHead, f *step.Feedback, base float64) (row example, ok bool) {
+	row = example{label: f.Label, spread: 1, count: max(h.meanCount, 1)}
+	miss := r.miss(base, &row)
+	if !r.classifier && !r.believe(h, f, base, miss) {
+		return row, false
+	}
+	h.rows++
+	row.jumped, h.jump.moved = h.jump.moved == 1, 0
+	row.weight = h.weights.relative(f.Weight, h.rows)
+	row.elapsed = h.weights.elapsed()
+	if r.counts {
+		h.meanCount += (f.Label - h.meanCount) * h.rate(row.weight, countWindow)
+	}
+	if !r.classifier {
+		row.spread = h.spread.add(miss, h, row.weight)
+	}
+	return row, true
+}
+
+// believe reports whether the models should learn from a regression's label. Those
+// that open a key or end a jump place the origin instead.
+func (r *common) believe(h *commonHead, f *step.Feedback, base, miss float64) bool {
+	switch {
+	case h.label.opening():
+		h.label.open(h.label.centre + r.exactFit(f.Label) - base)
+		h.meanCount = r.countAt(h.label.centre)
+	case miss == 0 && h.label.peak == 0: // An idle key would grow sure that no feature matters.
+	case h.jump.continues(miss, h.label.peak):
+		if f.Clipped = h.jump.rows < jumpRows; !f.Clipped {
+			h.label.centre += r.exactFit(f.Label) - base
+			h.label.peak, h.meanCount = h.jump.peak, r.countAt(r.exactFit(f.Label))
+			h.jump.finish()
+		}
+	case !h.label.admit(math.Abs(miss)):
+		f.Clipped = true
+	default:
+		h.label.peak *= 1 - 1/(h.rows+openingValues) // Early errors say little of later ones.
+		return true
+	}
+	return false
+}
+
+// rate returns the share that a row takes in a running mean over a window of rows.
+func (h *commonHead) rate(weight, window float64) float64 {
+	return min(weight/min(h.weights.total, window), 1)
+}
