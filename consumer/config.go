@@ -8,6 +8,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/ogd/ogd/internal/source"
+	"github.com/ogd/ogd/internal/source/decode"
 	"github.com/ogd/ogd/internal/stream"
 
 	"github.com/ogd/ogd/internal/kafkaio"
@@ -25,6 +27,14 @@ type (
 	CacheConfig = stream.CacheConfig
 	// KafkaConfig gives the brokers, the consumer group and the login.
 	KafkaConfig = kafkaio.Config
+	// Source is one of a [Stream]'s own topics, and how its records become events.
+	Source = source.Config
+	// Template is the map of a [Source].
+	Template = source.Template
+	// TemplateField is a field of a [Template].
+	TemplateField = source.Field
+	// SchemaRegistry is where the schemas of Avro and Protobuf sources are.
+	SchemaRegistry = decode.RegistryConfig
 	// SASL is the login in a [KafkaConfig].
 	SASL = kafkaio.SASL
 	// TLS names the PEM files in a [KafkaConfig].
@@ -36,6 +46,8 @@ type Config struct {
 	Streams []Stream
 	Cache   CacheConfig
 	Kafka   KafkaConfig
+	// SchemaRegistry is needed by sources in Avro or Protobuf.
+	SchemaRegistry SchemaRegistry
 	// Store holds the checkpoints. Close it after [Consumer.Run] has returned.
 	Store *store.Store
 	// Metrics gets the consumer's metrics. If it is nil, they are not exported.
@@ -55,5 +67,5 @@ func (c *Config) validate() error {
 	c.Log = cmp.Or(c.Log, slog.Default())
 	// The defaults must not be written into the caller's slice.
 	c.Streams = slices.Clone(c.Streams)
-	return cmp.Or(c.Kafka.Validate(), c.Cache.Validate(), stream.ValidateAll(c.Streams))
+	return cmp.Or(c.Kafka.Validate(), c.Cache.Validate(), stream.ValidateAll(c.Streams), stream.ValidateRegistry(&c.SchemaRegistry, c.Streams))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/forward"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/stream"
@@ -50,6 +51,8 @@ type runningStream struct {
 	store    store.Stream
 	watch    topicWatch
 	metrics  streamMetrics
+	// sources is nil if the stream has none.
+	sources *forward.Sources
 }
 
 // New checks the config and registers the metrics. It does not connect yet.
@@ -80,7 +83,7 @@ func New(cfg Config) (*Consumer, error) {
 		}
 	}
 	cfg.Metrics.MustRegister(partitionCollector{c})
-	return c, nil
+	return c, c.prepareSources()
 }
 
 // Ready returns nil while the instance is in the group and none of its
@@ -105,6 +108,7 @@ func (c *Consumer) Ready() error {
 // Call it only once.
 func (c *Consumer) Run(ctx context.Context) error {
 	defer c.kafka.Close()
+	defer c.closeSources()
 	if err := c.run(ctx); ctx.Err() == nil {
 		return err
 	}
@@ -193,6 +197,9 @@ func (c *Consumer) serve(ctx context.Context, generation *kafkaio.Generation) {
 		p.generation, p.cacheBytes = generation, c.cfg.Cache.SizeMB<<20/len(owned)
 		p.batchBytes = min(max(allBatchesBytes/len(owned), minBatchShare), maxBatchShare)
 		running.Go(func() { p.own(ctx) })
+		if sources := p.stream.sources; sources != nil {
+			running.Go(func() { sources.Run(ctx, p.input.Index, generation.Alive) })
+		}
 	}
 	running.Wait()
 	<-ctx.Done()

@@ -136,7 +136,10 @@ type Model struct {
 // release gives its model. It builds the model, which can take a second for a
 // large polytope, so call it once for all partitions.
 func Resolve(config stream.Config) (engine.Config, error) {
-	return engine.Config{Format: config.Format, Model: config.Model, MinChange: config.Publish.MinChange}.Resolved()
+	return engine.Config{
+		Format: config.Format, Model: config.Model, MinChange: config.Publish.MinChange,
+		Sourced: len(config.Sources) > 0 && config.JoinWindow() > 0,
+	}.Resolved()
 }
 
 // NewModel returns a result of [Resolve] with the size limit of the points topic.

@@ -13,6 +13,7 @@ import (
 	"reflect"
 
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/source/decode"
 	"github.com/ogd/ogd/internal/spelling"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner/field"
@@ -24,11 +25,12 @@ const maxFileBytes = 16 << 20
 
 // Config is a whole config file.
 type Config struct {
-	Kafka   kafkaio.Config     `yaml:"kafka"`
-	Redis   store.Config       `yaml:"redis"`
-	HTTP    HTTP               `yaml:"http"`
-	Cache   stream.CacheConfig `yaml:"cache"`
-	Streams []stream.Config    `yaml:"streams"`
+	Kafka          kafkaio.Config        `yaml:"kafka"`
+	Redis          store.Config          `yaml:"redis"`
+	HTTP           HTTP                  `yaml:"http"`
+	Cache          stream.CacheConfig    `yaml:"cache"`
+	SchemaRegistry decode.RegistryConfig `yaml:"schema_registry"`
+	Streams        []stream.Config       `yaml:"streams"`
 }
 
 // Load reads and validates a file, and fills in the defaults.
@@ -98,6 +100,7 @@ func (c *Config) Validate() error {
 		field.Under("http", c.HTTP.Validate()),
 		field.Under("cache", c.Cache.Validate()),
 		stream.ValidateAll(c.Streams),
+		stream.ValidateRegistry(&c.SchemaRegistry, c.Streams),
 	)
 }
 

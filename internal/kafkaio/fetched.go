@@ -37,6 +37,8 @@ type Fetched struct {
 	Next int64
 	// End is where the partition's committed records ended at the time.
 	End int64
+	// Pending says that an open transaction holds back records past End.
+	Pending bool
 
 	response *buffer
 	inflated *buffer
@@ -61,6 +63,7 @@ func (f *Fetched) Release() {
 func newFetched(result *kmsg.FetchResponseTopicPartition, response *buffer, offset int64) (*Fetched, error) {
 	f := fetchedPool.Get().(*Fetched)
 	f.Next, f.End, f.response = offset, result.LastStableOffset, response
+	f.Pending = result.HighWatermark > result.LastStableOffset
 	// Records before a corrupt batch are good. The next fetch starts at the
 	// fault and reports it.
 	if err := f.addBatches(result.RecordBatches, newAborted(result.AbortedTransactions)); err != nil && f.Next == offset {

@@ -79,21 +79,47 @@ func (g *Generation) Alive(ctx context.Context) error {
 
 // Commit stores the group's offset in a partition, with its metadata.
 func (g *Generation) Commit(ctx context.Context, p Partition, offset int64, metadata string) error {
-	return g.client.atCoordinator(ctx, "committing an offset of", func(b *broker) error {
-		response, err := ask[*kmsg.OffsetCommitResponse](ctx, g.client, b, &kmsg.OffsetCommitRequest{
-			Version: 6, Group: g.generation.GroupID, Generation: g.generation.ID, MemberID: g.generation.MemberID,
-			Topics: []kmsg.OffsetCommitRequestTopic{{
-				Topic:      p.Topic,
-				Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: int32(p.Index), Offset: offset, LeaderEpoch: -1, Metadata: &metadata}},
-			}},
+	return g.client.commit(ctx, g.generation.ID, g.generation.MemberID, Commit{p, offset, metadata})
+}
+
+// Commit is an offset of a partition, with a note.
+type Commit struct {
+	Partition
+	Offset   int64
+	Metadata string
+}
+
+// Commit stores offsets for a group that has no members.
+func (c *Client) Commit(ctx context.Context, commits ...Commit) error {
+	return c.commit(ctx, -1, "", commits...)
+}
+
+func (c *Client) commit(ctx context.Context, generation int32, member string, commits ...Commit) error {
+	request := &kmsg.OffsetCommitRequest{Version: 6, Group: c.config.Group, Generation: generation, MemberID: member}
+	for _, commit := range commits {
+		i := slices.IndexFunc(request.Topics, func(t kmsg.OffsetCommitRequestTopic) bool { return t.Topic == commit.Topic })
+		if i < 0 {
+			i, request.Topics = len(request.Topics), append(request.Topics, kmsg.OffsetCommitRequestTopic{Topic: commit.Topic})
+		}
+		request.Topics[i].Partitions = append(request.Topics[i].Partitions, kmsg.OffsetCommitRequestTopicPartition{
+			Partition: int32(commit.Index), Offset: commit.Offset, LeaderEpoch: -1, Metadata: &commit.Metadata,
 		})
+	}
+	return c.atCoordinator(ctx, "committing an offset of", func(b *broker) error {
+		response, err := ask[*kmsg.OffsetCommitResponse](ctx, c, b, request)
 		if err != nil {
 			return err
 		}
-		if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
+		answered := 0
+		for _, topic := range response.Topics {
+			for _, result := range topic.Partitions {
+				answered, err = answered+1, cmp.Or(err, brokerError(result.ErrorCode, nil))
+			}
+		}
+		if answered != len(commits) {
 			return errMalformed
 		}
-		return brokerError(response.Topics[0].Partitions[0].ErrorCode, nil)
+		return err
 	})
 }
 

@@ -89,6 +89,13 @@ func (c *Client) Append(ctx context.Context, p Partition, producer Producer, seq
 	return baseOffset, err
 }
 
+// AppendAtLeastOnce is [Client.Append] as no idempotent producer, so a batch that is
+// sent again may be written again.
+func (c *Client) AppendAtLeastOnce(ctx context.Context, p Partition, batch *Batch) error {
+	_, err := c.Append(ctx, p, Producer{ID: -1, Epoch: -1}, -1, batch)
+	return err
+}
+
 func (c *Client) produce(ctx context.Context, b *broker, p Partition, sealed []byte) (int64, error) {
 	response, err := ask[*kmsg.ProduceResponse](ctx, c, b, &kmsg.ProduceRequest{
 		Version: 8, Acks: -1, TimeoutMillis: c.brokerTimeoutMs(),

@@ -37,7 +37,7 @@ func (c *Client) Describe(ctx context.Context, name string) (Topic, error) {
 }
 
 func (c *Client) describe(ctx context.Context, name string) (Topic, error) {
-	metadata, err := c.topicMetadata(ctx, name)
+	topic, err := c.identify(ctx, name)
 	if err != nil {
 		return Topic{}, err
 	}
@@ -45,17 +45,29 @@ func (c *Client) describe(ctx context.Context, name string) (Topic, error) {
 	if err != nil {
 		return Topic{}, err
 	}
-	maxBatchBytes, err := strconv.Atoi(configs["max.message.bytes"])
-	if err != nil {
+	if topic.MaxBatchBytes, err = strconv.Atoi(configs["max.message.bytes"]); err != nil {
 		return Topic{}, fmt.Errorf("max.message.bytes: %w", err)
 	}
-	return Topic{
-		Name:          name,
-		ID:            base64.RawURLEncoding.EncodeToString(metadata.TopicID[:]),
-		Partitions:    len(metadata.Partitions),
-		Compacted:     strings.Contains(configs["cleanup.policy"], "compact"),
-		MaxBatchBytes: maxBatchBytes,
-	}, nil
+	topic.Compacted = strings.Contains(configs["cleanup.policy"], "compact")
+	return topic, nil
+}
+
+// Identify is [Client.Describe] for only the name, the id and the partition count.
+// It needs no right to read the topic's configs.
+func (c *Client) Identify(ctx context.Context, name string) (Topic, error) {
+	topic, err := c.identify(ctx, name)
+	if err != nil {
+		return Topic{}, fmt.Errorf("topic %s: %w", name, err)
+	}
+	return topic, nil
+}
+
+func (c *Client) identify(ctx context.Context, name string) (Topic, error) {
+	metadata, err := c.topicMetadata(ctx, name)
+	if err != nil {
+		return Topic{}, err
+	}
+	return Topic{Name: name, ID: base64.RawURLEncoding.EncodeToString(metadata.TopicID[:]), Partitions: len(metadata.Partitions)}, nil
 }
 
 func (c *Client) topicConfigs(ctx context.Context, topic string, names ...string) (map[string]string, error) {
@@ -159,12 +171,8 @@ func (c *Client) awaitPartitions(ctx context.Context, name string, atLeast int) 
 // broker's account of a delay arrives before this client gives up.
 func (c *Client) brokerTimeoutMs() int32 { return int32(c.timeout.Milliseconds() * 3 / 4) }
 
-// Partitions returns a topic's partition count, or ErrNoTopic. Unlike Describe,
-// it needs no right to read the topic's configs.
+// Partitions returns the partition count that [Client.Identify] gives.
 func (c *Client) Partitions(ctx context.Context, name string) (int, error) {
-	topic, err := c.topicMetadata(ctx, name)
-	if err != nil {
-		return 0, fmt.Errorf("topic %s: %w", name, err)
-	}
-	return len(topic.Partitions), nil
+	topic, err := c.Identify(ctx, name)
+	return topic.Partitions, err
 }

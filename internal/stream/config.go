@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/source"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/field"
 )
@@ -25,6 +26,9 @@ type Config struct {
 	DeadLetter string `yaml:"dead_letter"`
 	// Format is that of events and outputs. The default is JSON.
 	Format event.Format `yaml:"format"`
+	// Sources are the user's own topics, whose records are mapped to events and
+	// appended to the input.
+	Sources []source.Config `yaml:"sources"`
 	// Model says what each key learns, and how.
 	Model learner.Spec `yaml:"model"`
 	// Publish says which outputs are written. By default, all are.
@@ -71,6 +75,9 @@ func (s *Config) Validate() error {
 	}
 	if _, err := learner.NewModel(s.Model); err != nil {
 		return field.Under("model", err)
+	}
+	if err := s.validateSources(); err != nil {
+		return field.Under("sources", err)
 	}
 	return field.Under("publish", s.Publish.validate(s.Model))
 }

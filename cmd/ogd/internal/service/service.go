@@ -71,7 +71,7 @@ func Start(ctx context.Context, cfg *config.Config, log *slog.Logger) (*Service,
 	}
 	registry := newRegistry()
 	member, err := consumer.New(consumer.Config{
-		Streams: cfg.Streams, Cache: cfg.Cache, Kafka: cfg.Kafka,
+		Streams: cfg.Streams, Cache: cfg.Cache, Kafka: cfg.Kafka, SchemaRegistry: cfg.SchemaRegistry,
 		Store: clients.Store, Metrics: registry, Log: log,
 	})
 	if err != nil {

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/forward"
 	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/source"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
@@ -23,6 +27,9 @@ func (t *Tool) Rehome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := t.requireSettledSources(ctx); err != nil {
+		return err
+	}
 	if err := t.freeAllKeys(ctx, all, "rehome"); err != nil {
 		return err
 	}
@@ -34,6 +41,25 @@ func (t *Tool) Rehome(ctx context.Context) error {
 		return err
 	}
 	t.say("Rehomed stream %s. Partitions: %d. Keys: %d. Each will join the partition where it next appears.", t.Stream.Name, len(all), keys)
+	return nil
+}
+
+// requireSettledSources makes sure that no source record will be forwarded twice
+// across the rehome, since the second copy could go to another partition and count
+// again. A running forwarder settles a few seconds after the input has grown.
+func (t *Tool) requireSettledSources(ctx context.Context) error {
+	kafka, err := forward.Connect(t.KafkaConfig, t.Stream.Name, nil)
+	if err != nil {
+		return err
+	}
+	defer kafka.Close()
+	for _, topic := range source.Topics(t.Stream.Sources) {
+		err := retry.Do(ctx, func() error { return forward.CheckSettled(ctx, kafka, topic) },
+			func(_ error, elapsed time.Duration) bool { return elapsed < patience/2 })
+		if err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -1,0 +1,117 @@
+package forward
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/source"
+	"github.com/ogd/ogd/internal/source/decode"
+	"github.com/ogd/ogd/internal/stream"
+	"github.com/ogd/ogd/store"
+)
+
+// The servers that a forwarder may wait for.
+const (
+	dependencyKafka    = "kafka"
+	dependencyRedis    = "redis"
+	DependencyRegistry = "schema_registry"
+)
+
+// Config is what the forwarders of a stream work with.
+type Config struct {
+	Stream   stream.Config
+	Kafka    kafkaio.Config
+	Stored   store.Stream
+	Registry *decode.Registry
+	Log      *slog.Logger
+	Metrics  prometheus.Registerer
+	// Retry repeats a call to the named server until it succeeds or ctx ends.
+	Retry func(ctx context.Context, dependency string, call func() error) error
+}
+
+// Sources is what the forwarders of one stream share within an instance.
+type Sources struct {
+	Config
+	// kafka commits under the stream's own group.
+	kafka  *kafkaio.Client
+	topics []*topic
+
+	records, lost *prometheus.CounterVec
+	lag           *prometheus.GaugeVec
+}
+
+// Connect returns a client whose consumer group holds a stream's offsets in its
+// sources. Each stream has its own, so that several can read one topic.
+func Connect(config kafkaio.Config, stream string, log *slog.Logger) (*kafkaio.Client, error) {
+	config.Group += "." + stream + ".sources"
+	return kafkaio.New(config, log)
+}
+
+// New registers the metrics. It does not connect yet.
+func New(config Config) (*Sources, error) {
+	kafka, err := Connect(config.Kafka, config.Stream.Name, config.Log)
+	if err != nil {
+		return nil, err
+	}
+	auto := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{"stream": config.Stream.Name}, config.Metrics))
+	s := &Sources{
+		Config: config, kafka: kafka,
+		records: auto.NewCounterVec(prometheus.CounterOpts{
+			Name: "ogd_source_records_total", Help: "Source records that were forwarded as events, filtered out, or unmapped.",
+		}, []string{"topic", "result"}),
+		lost: auto.NewCounterVec(prometheus.CounterOpts{
+			Name: "ogd_source_lost_offsets_total", Help: "Offsets that a source no longer had when they were to be read.",
+		}, []string{"topic"}),
+		lag: auto.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "ogd_source_lag_records", Help: "Source records not yet forwarded.",
+		}, []string{"topic", "partition"}),
+	}
+	for _, name := range source.Topics(config.Stream.Sources) {
+		s.topics = append(s.topics, &topic{kafka: kafka, name: name, entries: source.Of(config.Stream.Sources, name)})
+		s.count(name, Counts{}) // The values start at zero, or rate() would miss the first of each.
+	}
+	return s, nil
+}
+
+// Close closes the connections, once every forwarder has returned.
+func (s *Sources) Close() { s.kafka.Close() }
+
+func (s *Sources) count(topic string, c Counts) {
+	s.records.WithLabelValues(topic, "forwarded").Add(float64(c.Forwarded))
+	s.records.WithLabelValues(topic, "filtered").Add(float64(c.Filtered))
+	s.records.WithLabelValues(topic, "unmapped").Add(float64(c.Unmapped))
+	s.lost.WithLabelValues(topic).Add(float64(c.Lost))
+}
+
+// topic is a source topic, with the entries that map it.
+type topic struct {
+	kafka   *kafkaio.Client
+	name    string
+	entries []source.Config
+
+	mu      sync.Mutex
+	last    kafkaio.Topic
+	askedAt time.Time
+}
+
+// describe returns the topic's id and partition count as of some time after since.
+// A topic that does not exist has neither.
+func (t *topic) describe(ctx context.Context, since time.Time) (kafkaio.Topic, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if now := time.Now(); t.askedAt.Before(since) {
+		described, err := t.kafka.Identify(ctx, t.name)
+		if err != nil && !errors.Is(err, kafkaio.ErrNoTopic) {
+			return described, err
+		}
+		t.last, t.askedAt = described, now
+	}
+	return t.last, nil
+}

@@ -1,0 +1,123 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"unsafe"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/ogd/ogd/internal/decimal"
+	"github.com/ogd/ogd/internal/serializer"
+)
+
+// jsonDecoder reads JSON. fastjson leaves each number as the text that it was, so
+// an id keeps its digits, and a number that is only passed on is never converted.
+type jsonDecoder struct {
+	parser  fastjson.Parser
+	connect connectSchemas
+}
+
+func (d *jsonDecoder) decode(value []byte) (Record, error) {
+	schemaID, text, framed := serializer.CutRegistryHeader(value)
+	root, err := d.parser.ParseBytes(bytes.TrimPrefix(text, []byte("\ufeff")))
+	switch {
+	case framed && (err != nil || root.Type() != fastjson.TypeObject):
+		return Record{}, fmt.Errorf("the value has a Schema Registry header, for schema %d, but is not JSON: set the source's format to avro or protobuf", schemaID)
+	case err != nil:
+		return Record{}, fmt.Errorf("the value is not JSON: %.200s", innermostFault(err))
+	case root.Type() == fastjson.TypeNull:
+		return Record{Deleted: true}, nil
+	case root.Type() != fastjson.TypeObject:
+		return Record{}, fmt.Errorf("the value is %.40s, but must be a JSON object", text)
+	}
+	if schema := root.Get("schema"); schema != nil {
+		if payload := root.Get("payload"); payload != nil && root.GetObject().Len() == 2 {
+			return d.connect.unwrap(root, schema, payload), nil
+		}
+	}
+	return newRecord(nil, (*jsonValue)(root)), nil
+}
+
+// innermostFault leaves out the "cannot parse object: " that fastjson puts before
+// an error for each level of nesting.
+func innermostFault(err error) []byte {
+	fault, tail, _ := bytes.Cut([]byte(err.Error()), []byte("; unparsed tail: "))
+	for bytes.HasPrefix(fault, []byte("cannot parse ")) && bytes.Contains(fault, []byte(": ")) {
+		_, fault, _ = bytes.Cut(fault, []byte(": "))
+	}
+	if len(tail) > len(`""`) {
+		return fmt.Appendf(nil, "%s, at %s", fault, tail)
+	}
+	return fault
+}
+
+type jsonValue fastjson.Value
+
+func (j *jsonValue) Field(name string) Value {
+	if v := (*fastjson.Value)(j).Get(name); v != nil {
+		return (*jsonValue)(v)
+	}
+	return nil
+}
+
+func (j *jsonValue) Plain() any {
+	switch v := (*fastjson.Value)(j); v.Type() {
+	case fastjson.TypeNumber:
+		var text [32]byte
+		return plainNumber(v.MarshalTo(text[:0]))
+	case fastjson.TypeString:
+		text := v.GetStringBytes()
+		return unsafe.String(unsafe.SliceData(text), len(text))
+	case fastjson.TypeTrue, fastjson.TypeFalse:
+		return v.GetBool()
+	case fastjson.TypeArray:
+		items := make([]any, len(v.GetArray()))
+		for i, item := range v.GetArray() {
+			items[i] = (*jsonValue)(item).Plain()
+		}
+		return items
+	case fastjson.TypeObject:
+		fields := map[string]any{}
+		v.GetObject().Visit(func(name []byte, field *fastjson.Value) { fields[string(name)] = (*jsonValue)(field).Plain() })
+		return fields
+	default:
+		return nil
+	}
+}
+
+// plainNumber returns text for what fastjson lets through and is no number, such as 1.2.3.
+func plainNumber(text []byte) any {
+	x, length := decimal.Parse(text)
+	switch {
+	case length != len(text):
+		return string(text)
+	case bytes.ContainsAny(text, ".eE"):
+		return x
+	}
+	if n, err := strconv.Atoi(string(text)); err == nil {
+		return n
+	}
+	return json.Number(text)
+}
+
+// AppendNumbers appends v as it was written, if it is a JSON number or a list of
+// them. Most of what a mapping passes on is, and this spares converting it twice.
+func AppendNumbers(b []byte, v Value) (_ []byte, ok bool) {
+	j, ok := v.(*jsonValue)
+	if !ok {
+		return b, false
+	}
+	value := (*fastjson.Value)(j)
+	if t := value.Type(); t != fastjson.TypeNumber && t != fastjson.TypeArray {
+		return b, false
+	}
+	for _, item := range value.GetArray() {
+		if item.Type() != fastjson.TypeNumber {
+			return b, false
+		}
+	}
+	return value.MarshalTo(b), true
+}
