@@ -83,7 +83,7 @@ type storm struct {
 	log                      *logBuffer
 	processes                []*process
 	kafkaLosses, redisLosses atomic.Int32
-	sent                     []*kgo.Record
+	sourceTopics             []string
 }
 
 func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
@@ -91,9 +91,8 @@ func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
 // flow sends events for about so long.
 func (s *storm) flow(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
-		records := append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())
-		s.send(records...)
-		s.sent = append(s.sent, records...)
+		s.send(append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())...)
+		s.produce(s.sourceTopics[s.rng.IntN(len(s.sourceTopics))], s.sourceTraffic(1+s.rng.IntN(6))...)
 	}
 }
 
@@ -200,6 +199,10 @@ func TestFaults(t *testing.T) {
 	s.world = worldOn(t, kafka, testenv.RealRedis(t), "stormy", 4)
 	s.client = s.newClient(kgo.RetryBackoffFn(func(int) time.Duration { return 10 * time.Millisecond }))
 	s.redisURL, s.log = "redis://"+lossyProxy(t, s.redis.Addr, &s.redisLosses), s.newLog()
+	s.sourceTopics = s.withSources("sales", "returns")
+	for _, topic := range s.sourceTopics {
+		s.createTopic(topic, nil)
+	}
 	s.processes = []*process{s.spawn(s.log), s.spawn(s.log)}
 	s.awaitProgress()
 
@@ -215,12 +218,18 @@ func TestFaults(t *testing.T) {
 	s.kafkaLosses.Store(0)
 	s.flow(3 * s.kafka.SessionTimeout)
 	s.expelDead()
-	s.caughtUp()
+	answerable := slices.Concat(s.answerable(s.sourceTopics[0]), s.answerable(s.sourceTopics[1]))
+	s.wantAnswered(answerable)
+	// A forwarder that was paused may still append, so the input is read once all have left.
+	for _, p := range s.processes {
+		p.terminate()
+	}
+	input := slices.Concat(s.read(s.input())...)
 
 	calm := worldOn(t, kafka, testenv.RealRedis(t), "calm", 4)
-	calm.send(s.sent...)
+	calm.send(input...)
 	calm.spawn(calm.newLog())
 	calm.caughtUp()
 	s.wantTrace(s.published(), calm.published())
-	t.Logf("%d events through these faults: %v", len(s.sent), injected)
+	t.Logf("%d input records, with those of %d source records, through these faults: %v", len(input), len(answerable), injected)
 }

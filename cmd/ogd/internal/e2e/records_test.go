@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/origin"
 )
 
 func record(partition int32, key, value string) *kgo.Record {
@@ -136,7 +137,11 @@ func (w *world) expected(input [][]*kgo.Record, history ...engine.Epoch) trace {
 		e, err := engine.New(history)
 		w.must(err)
 		for _, r := range records {
-			switch result := e.Apply(&engine.Record{Key: r.Key, Value: r.Value, Offset: r.Offset}); result.Kind {
+			in := engine.Record{Key: r.Key, Value: r.Value, Offset: r.Offset, TimestampMs: r.Timestamp.UnixMilli()}
+			if forwarded := header(r, origin.Header); forwarded != "" {
+				in.Forwarded = []byte(forwarded)
+			}
+			switch result := e.Apply(&in); result.Kind {
 			case engine.Rejected:
 				t.add("dead letters", r.Partition, fmt.Sprint(r.Offset), result.Reason, r.Key, r.Value)
 			case engine.Point, engine.Tombstone:

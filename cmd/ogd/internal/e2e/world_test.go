@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -45,6 +46,8 @@ type world struct {
 
 	// The config, which a test may change between instances.
 	name, group, model, redisURL, extra string
+	// sources is the stream's list, and otherStreams starts with a comma.
+	sources, otherStreams string
 }
 
 // newWorld starts the servers, and creates the input topic.
@@ -114,8 +117,8 @@ func (w *world) yaml() string {
 kafka: {brokers: ["%s"], group: %s, session_timeout: %v}
 redis: {url: %q}
 http: {listen: "127.0.0.1:0"}
-streams: [{name: %s, model: %s}]
-%s`, strings.Join(w.kafka.Brokers, `","`), w.group, w.kafka.SessionTimeout, w.redisURL, w.name, w.model, w.extra)
+streams: [{name: %s, model: %s, sources: %s}%s]
+%s`, strings.Join(w.kafka.Brokers, `","`), w.group, w.kafka.SessionTimeout, w.redisURL, w.name, w.model, cmp.Or(w.sources, "[]"), w.otherStreams, w.extra)
 }
 
 func (w *world) config() *config.Config {
