@@ -80,6 +80,8 @@ func TestMonitoringTheDemo(t *testing.T) {
 		if listed := metricNames(readFile(t, manualFile)); !slices.Equal(listed, served) {
 			t.Errorf("the manual lists\n%v, but the service has\n%v", listed, served)
 		}
+		// The demo has no sources. The tests of those check their page's list.
+		served = append(served, metricNames(readFile(t, "../docs/sources.md"))...)
 		for _, name := range metricNames(readFile(t, alertsFile)) {
 			if !slices.Contains(served, name) {
 				t.Errorf("an alert reads %s, which the service lacks", name)

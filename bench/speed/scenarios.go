@@ -14,6 +14,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"json", "the standard job: 4 partitions, 10,000 keys, 16 dimensions, 2 million events", compareJSON},
 	{"protobuf", "the standard job in protobuf, beside plain in JSON", compareProtobuf},
+	{"source", "the standard job mapped from nested JSON under other keys, beside plain on ready events", compareSource},
 	{"latency", "from event to point at 1,000 events a second", compareLatency},
 	{"million", "a million keys in the cache, beside 10,000", compareKeys},
 	{"memory", "the peak on the standard job, and the cost of a cached key", compareMemory},
@@ -106,6 +107,16 @@ func compareProtobuf(l *lab) ([]figure, error) {
 	protobuf := l.standard().with(func(j *job) { j.format = event.Protobuf })
 	return l.compareAgreeing([]job{protobuf, l.standard().by(plain)}, func(c []cost) []figure {
 		return []figure{c[0].cpu("ogd"), c[1].cpu("plain"), c[0].rate("ogd"), cpuRatio("plain to ogd", c[1], c[0]).atLeast(10)}
+	})
+}
+
+func compareSource(l *lab) ([]figure, error) {
+	return l.compare([]job{l.standard().with(func(j *job) { j.nested = true }), l.standard().by(plain)}, func(c []cost) []figure {
+		// The forwarder runs ahead of the answers, so only the whole run counts all of its work.
+		return []figure{
+			c[0].whole("ogd"), c[1].whole("plain"), c[0].peak("ogd"),
+			ratio("CPU from the start, ogd to plain", c[0].wholeMicroseconds, c[1].wholeMicroseconds).atMost(0.75),
+		}
 	})
 }
 

@@ -46,6 +46,7 @@ type trial struct {
 	job
 	stream                  string
 	input, output, rejected string
+	source                  string // the topic of a nested workload
 	config                  string // the path of ogd's
 	http                    string
 	loader                  *loader
@@ -55,14 +56,18 @@ type trial struct {
 // try calls do with a trial that has no events yet, and clears up after it.
 func (l *lab) try(j job, do func(*trial) error) (err error) {
 	name := uniqueName()
-	t := &trial{lab: l, job: j, stream: name, input: name + ".events", output: name + ".points", rejected: name + ".rejected"}
+	t := &trial{lab: l, job: j, stream: name, input: name + ".events", output: name + ".points", rejected: name + ".rejected", source: name + ".source"}
 	defer t.clearUp()
-	for _, topic := range []string{t.input, t.output, t.rejected} {
+	loaded := t.input
+	if j.nested {
+		loaded = t.source
+	}
+	for _, topic := range []string{t.input, t.output, t.rejected, t.source} {
 		if err := l.retry(func() error { return l.kafka.Create(l.ctx, topic, j.partitions, nil) }); err != nil {
 			return err
 		}
 	}
-	if t.loader, err = l.newLoader(t.input, j.workload); err != nil {
+	if t.loader, err = l.newLoader(loaded, j.workload); err != nil {
 		return err
 	}
 	defer t.loader.kafka.Close()
@@ -79,7 +84,7 @@ func (t *trial) clearUp() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), time.Minute)
 	defer cancel()
 	// A failure here costs only space.
-	_, _ = t.admin.DeleteTopics(ctx, t.input, t.output, t.rejected)
+	_, _ = t.admin.DeleteTopics(ctx, t.input, t.output, t.rejected, t.source)
 	t.redis.FlushAll(ctx)
 }
 
@@ -91,14 +96,18 @@ func (t *trial) writeConfig() (err error) {
 	if t.named {
 		coordinates = "coordinates: [" + strings.Join(coordinateNames(t.dimension), ", ") + "]"
 	}
+	sources := ""
+	if t.nested {
+		sources = fmt.Sprintf(nestedSource, t.source)
+	}
 	t.config = filepath.Join(t.dir, "ogd.yaml")
 	return os.WriteFile(t.config, fmt.Appendf(nil, `kafka: {brokers: ["%s"], group: %s}
 redis: {url: "redis://%s"}
 http: {listen: %q}
 cache: {size_mb: %d}
 streams:
-  - {name: %s, format: %s, model: {%s, %s}}
-`, strings.Join(t.seeds, `", "`), t.stream, t.redis.Options().Addr, t.http, t.cacheMB, t.stream, t.format, coordinates, t.model), 0o600)
+  - {name: %s, format: %s, model: {%s, %s}, sources: [%s]}
+`, strings.Join(t.seeds, `", "`), t.stream, t.redis.Options().Addr, t.http, t.cacheMB, t.stream, t.format, coordinates, t.model, sources), 0o600)
 }
 
 func (t *trial) start() (err error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 
@@ -18,7 +19,9 @@ type workload struct {
 	format                              event.Format
 	// named gives the coordinates names.
 	named bool
-	shape shape
+	// nested wraps each event in a record of another schema, under another key, for a source.
+	nested bool
+	shape  shape
 	// everyKeyFirst opens with one event for each key, so that all are known.
 	everyKeyFirst bool
 	// badEvery spoils one event in so many.
@@ -47,6 +50,7 @@ type generator struct {
 	made   int
 	key    []byte
 	value  []byte
+	record []byte
 }
 
 func newGenerator(w workload) *generator {
@@ -79,8 +83,18 @@ func (g *generator) next() (key, value []byte, err error) {
 	if g.badEvery > 0 && g.made%g.badEvery == 0 {
 		g.value = g.value[:len(g.value)/2]
 	}
+	if g.nested {
+		g.record = fmt.Appendf(g.record[:0], nestedRecord, 1<<60+g.made, 1_800_000_000_000+g.made, g.key, g.value)
+		return strconv.AppendInt(g.key[:0], int64(g.made), 10), g.record, err
+	}
 	return g.key, g.value, err
 }
+
+// nestedRecord has some fields that nestedSource does not read, as real records do.
+const (
+	nestedRecord = `{"request_id":%d,"ts":%d,"kind":"feedback","shop":{"id":%q,"region":"eu-west","tier":2},"client":{"agent":"checkout/4.2","retry":false},"step":%s}`
+	nestedSource = `{topic: %s, where: kind == "feedback", map: {key: shop.id, gradient: step.gradient}}`
+)
 
 func (g *generator) feedback() learner.Feedback {
 	values := g.vector.Values

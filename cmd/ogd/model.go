@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ogd/ogd/internal/config"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/set"
 )
@@ -18,7 +19,8 @@ import (
 // modelFlags describe a model by a config, by flags, or by flags over a config.
 type modelFlags struct {
 	configFlags
-	minChange       float64 // that of the config's stream, once model has read it
+	// picked is the config's stream, once model has read it.
+	picked          stream.Config
 	loss, set, rule string
 	maxMove         string
 	coordinates     []string
@@ -57,11 +59,10 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 		if err != nil {
 			return model, err
 		}
-		stream, err := f.pick(cfg)
-		if err != nil {
+		if f.picked, err = f.pick(cfg); err != nil {
 			return model, err
 		}
-		model, f.minChange = stream.Model, stream.Publish.MinChange
+		model = f.picked.Model
 	}
 	if err := errors.Join(
 		override("--loss", f.loss, &model.Loss),

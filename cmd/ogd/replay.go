@@ -11,6 +11,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/ogd/ogd/cmd/ogd/internal/replay"
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/source"
+	"github.com/ogd/ogd/internal/source/decode"
+	"github.com/ogd/ogd/internal/spelling"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -18,6 +22,7 @@ type replayFlags struct {
 	modelFlags
 	table           tableFlags
 	summary, report string
+	source          string
 	quiet           bool
 	delay           int
 }
@@ -40,6 +45,7 @@ Exit status: 0 done, 1 failed or rows rejected, 2 bad usage or config.`,
   ogd replay rides.csv --loss pinball,quantile=0.95 --label wait --report wait.html -q
   ogd replay test.csv --rule arms --chosen variant --reward clicked --quiet
   ogd replay --config ogd.yaml events.jsonl --summary summary.json > points.jsonl
+  ogd replay --config ogd.yaml --source orders orders.jsonl
   echo '{"gradient":[1,0,2]}' | ogd replay --set simplex -`,
 		Args: oneArgument("replay takes one file, or - for standard input"),
 		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
@@ -49,6 +55,7 @@ Exit status: 0 done, 1 failed or rows rejected, 2 bad usage or config.`,
 	cmd.Flags().StringVar(&f.summary, "summary", "", "write the counts and each key's status as JSON to `FILE`, or - for stdout")
 	cmd.Flags().StringVar(&f.report, "report", "", "write charts of loss, regret and point to an HTML `FILE`")
 	cmd.Flags().IntVar(&f.delay, "delay", 0, "predict each row when it comes, and learn it `N` rows later, as with late labels")
+	cmd.Flags().StringVar(&f.source, "source", "", "map each line of JSON as the config maps the records of this `TOPIC`")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "write no outputs")
 	return cmd
 }
@@ -63,6 +70,10 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 		return usageError(fmt.Errorf("--delay is %d; give 0 to %d rows", f.delay, replay.MaxDelay))
 	case f.delay > 0 && model.Loss == nil:
 		return usageError(errors.New("--delay holds back the labels of predictions, so it needs a model with a loss"))
+	}
+	mapper, err := f.mapper(model)
+	if err != nil {
+		return usageError(err)
 	}
 	in, err := replay.OpenInput(path, cmd.InOrStdin())
 	if err != nil {
@@ -81,7 +92,9 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 	defer results.Close()
 
 	console := &replay.Console{Out: cmd.ErrOrStderr(), Terminal: isTerminal(cmd.ErrOrStderr()), Name: in.Name}
-	run, err := replay.New(in.Name, f.options(cmd, model, in, console))
+	opts := f.options(cmd, model, in, console)
+	opts.Mapper = mapper
+	run, err := replay.New(in.Name, opts)
 	if err != nil {
 		return usageError(err)
 	}
@@ -101,6 +114,24 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 	return conclude(run, console, interrupted)
 }
 
+// mapper returns nil without --source. A file holds JSON, whatever the topic's format.
+func (f *replayFlags) mapper(model learner.Spec) (m *source.Mapper, err error) {
+	picked := f.picked
+	picked.Model = model
+	switch entries := source.Of(picked.Sources, f.source); {
+	case f.source == "":
+	case len(picked.Sources) == 0:
+		err = errors.New("--source needs a config whose stream has sources")
+	case len(entries) == 0:
+		err = fmt.Errorf("stream %s has no source %q: %s", picked.Name, f.source, spelling.Hint(f.source, source.Topics(picked.Sources)))
+	default:
+		if m, err = source.NewMapper(entries, picked.SourceModel(), decode.NewDecoder(decode.JSON, nil)); err == nil {
+			m.DefaultKey = event.DefaultKey
+		}
+	}
+	return m, err
+}
+
 func (f *replayFlags) openResults(in *replay.Input, stdout io.Writer) (*replay.Results, error) {
 	results, err := replay.NewResults(in, stdout)
 	if err != nil {
@@ -115,7 +146,7 @@ func (f *replayFlags) openResults(in *replay.Input, stdout io.Writer) (*replay.R
 }
 
 func (f *replayFlags) options(cmd *cobra.Command, model learner.Spec, in *replay.Input, console *replay.Console) replay.Options {
-	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, MinChange: f.minChange, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
+	opts := replay.Options{Model: model, Table: f.table.options(model), Delay: f.delay, MinChange: f.picked.Publish.MinChange, Reject: console.Reject, Score: console.Terminal, Trace: f.report != ""}
 	opts.Evaluate = learnsFromOutcomes(model) && (console.Terminal || f.summary != "")
 	if !f.quiet {
 		opts.Outputs = cmd.OutOrStdout()
@@ -138,6 +169,8 @@ func conclude(run *replay.Run, console *replay.Console, interrupted bool) error 
 		return fmt.Errorf("interrupted after %d rows", rows)
 	case run.Rejected > 0:
 		return fmt.Errorf("rejected %d of %d rows", run.Rejected, rows)
+	case rows == 0 && run.Filtered > 0:
+		fmt.Fprintf(console.Out, "all %d rows of %s were filtered out\n", run.Filtered, console.Name)
 	case rows == 0:
 		fmt.Fprintf(console.Out, "%s has no rows\n", console.Name)
 	}

@@ -89,6 +89,24 @@ func TestReplayCommandLines(t *testing.T) {
 	}
 }
 
+func TestReplayTriesAMapping(t *testing.T) {
+	inDirectoryWith(t, map[string]string{"ogd.yaml": `streams:
+- name: s
+  sources: [{topic: orders, format: avro, where: paid, map: {key: shop.id, label: total}}]
+  model: {loss: {type: squared}}`})
+	const records = `{"paid":true,"shop":{"id":9007199254740993},"total":"2.5"}` + "\n" + `{"paid":false}` + "\n" + `{"paid":true,"shop":{"id":1}}`
+	for _, delay := range []string{"0", "2"} {
+		status, stdout, stderr := runReplay(t, records, "-", "--source", "orders", "--summary", "-", "--delay", delay)
+		if status != 1 || !strings.Contains(stdout, `{"events":1,"rejected":1,"filtered":1,"keys":{"9007199254740993":`) ||
+			!strings.Contains(stderr, "3: label needs a value, but the record's total is missing") {
+			t.Errorf("status %d, %s%s", status, stdout, stderr)
+		}
+	}
+	if status, _, stderr := runReplay(t, "", "-", "--source", "order"); status != exitUsage || !strings.Contains(stderr, `did you mean "orders"`) {
+		t.Errorf("status %d, %s", status, stderr)
+	}
+}
+
 func TestReplayDestroysNoFile(t *testing.T) {
 	files := map[string]string{"ogd.yaml": "streams: [{name: s}]", "in.csv": "x\n1\n", "old.json": strings.Repeat("old", 1000)}
 	inDirectoryWith(t, files)

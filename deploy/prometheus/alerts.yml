@@ -47,6 +47,24 @@ groups:
           summary: More than a minute of work is waiting on {{ $labels.stream }}.
           cure: Add instances, up to one for each partition. If cache misses are high, raise cache.size_mb.
 
+      - alert: OgdSourceFallingBehind
+        expr: |
+          sum by (stream, topic) (ogd_source_lag_records) > 1000
+          and
+          sum by (stream, topic) (ogd_source_lag_records) > 60 * sum by (stream, topic) (rate(ogd_source_records_total[5m]))
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: More than a minute of records is waiting in {{ $labels.topic }} for {{ $labels.stream }}.
+          cure: See whether the dashboard says what the source is waiting for. If not, add instances.
+
+      - alert: OgdSourceRecordsLost
+        expr: sum by (stream, topic) (increase(ogd_source_lost_offsets_total[30m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Records of {{ $labels.topic }} were gone before {{ $labels.stream }} had read them.
+          cure: Raise the topic's retention. The stream goes on without those records.
+
       - alert: OgdRecoveringOften
         expr: sum by (stream) (rate(ogd_recoveries_total[5m])) > 0
         for: 30m

@@ -82,6 +82,30 @@ tests:
               summary: More than a minute of work is waiting on bad.
               cure: Add instances, up to one for each partition. If cache misses are high, raise cache.size_mb.
 
+  - name: a source that is stuck, and then loses records
+    interval: 1m
+    input_series:
+      - {series: 'ogd_source_lag_records{stream="s",topic="t",partition="0"}', values: 5000x20}
+      - {series: 'ogd_source_records_total{stream="s",topic="t",result="forwarded"}', values: 7x20}
+      - {series: 'ogd_source_lost_offsets_total{stream="s",topic="t"}', values: 0x12 40x8}
+    alert_rule_test:
+      - {alertname: OgdSourceFallingBehind, eval_time: 9m}
+      - {alertname: OgdSourceRecordsLost, eval_time: 9m}
+      - alertname: OgdSourceFallingBehind
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: s, topic: t}
+            exp_annotations:
+              summary: More than a minute of records is waiting in t for s.
+              cure: See whether the dashboard says what the source is waiting for. If not, add instances.
+      - alertname: OgdSourceRecordsLost
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: s, topic: t}
+            exp_annotations:
+              summary: Records of t were gone before s had read them.
+              cure: Raise the topic's retention. The stream goes on without those records.
+
   - name: endless recoveries, but not a rolling restart
     interval: 1m
     input_series:

@@ -21,6 +21,11 @@ func withModel(lines ...string) string {
 	return "streams:\n  - name: s\n    model:\n      " + strings.Join(lines, "\n      ") + "\n"
 }
 
+// withSource puts its lines from line 5 on.
+func withSource(lines ...string) string {
+	return "streams:\n  - name: s\n    sources:\n      - topic: t\n        " + strings.Join(lines, "\n        ") + "\n"
+}
+
 func mustParse(t *testing.T, text string) *Config {
 	t.Helper()
 	c, err := Parse("ogd.yaml", []byte(text))
@@ -53,6 +58,20 @@ func TestBadFiles(t *testing.T) {
 		{"misspelt set", withModel("set: {type: simplx}"), 4, `did you mean "simplex"?`},
 		{"misspelt rule", withModel("dimension: 2", "rule: {type: adaptiv}"), 5, `did you mean "adaptive"?`},
 		{"foreign loss", withModel("loss:", "  type: poisson"), 5, "squared"},
+		{"bad expression", withSource("map:", "  label: y", "  features:", "    a: x", "    b: x *"), 9, `source t: features.b: the expression "x *" is wrong`},
+		{"bad filter", withSource("map: {label: y}", `where: kind = "a"`), 6, "where: the expression"},
+		{"clock", withSource("map:", "  time: now()"), 6, "cannot read the clock"},
+		{"map order", withSource("map: {label: first(values(x))}"), 5, "no function values"},
+		{"method", withSource("map: {key: name.lower()}"), 5, "no methods"},
+		{"variable", withSource("map: {key: $kye}"), 5, "no variable $kye"},
+		{"misspelt event field", withSource("map:", "  key: k", "  lable: y"), 7, `did you mean "label"?`},
+		{"unquoted comma", withSource("map: {label: max(a, b)}"), 5, "put it in quotes"},
+		{"op in map", withSource("map: {op: predict}"), 5, "beside map"},
+		{"misspelt op", withSource("op: predcit"), 5, `did you mean "predict"?`},
+		{"no map", withSource("format: json"), 4, "map must give"},
+		{"no registry", withSource("op: get", "format: avro"), 6, "needs a registry"},
+		{"own topic", "streams: [{name: s, sources: [{topic: s.points, op: get}]}]", 1, "itself writes"},
+		{"registry login", oneStream + "schema_registry: {url: 'http://me:hunter2@localhost'}", 2, "username and password"},
 		{"bare type", withModel("set: simplex"), 4, "streams.model.set must be a group of settings, such as {type: ...}"},
 		{"bare tls", oneStream + "kafka:\n  tls:\n", 3, "tls is empty"},
 		{"not a list", oneStream + "kafka: {brokers: localhost:9092}\n", 2, "kafka.brokers must be a list"},

@@ -92,9 +92,10 @@ func (c *clock) advance(topic string, maxSilence time.Duration, seen *history) {
 		c.passedMs = max(c.passedMs, c.recordsMs, seen.at(c.atEndAt.Add(-wait)).timeOf(topic))
 	}
 	// The whole topic may be silent because its producers are away, so that takes longer.
-	if then := c.atEndAt.Add(-maxSilence); silence >= maxSilence && seen.at(then).begun {
+	then := c.atEndAt.Add(-maxSilence)
+	if earlier := seen.at(then); silence >= maxSilence && earlier.begun && earlier.timeOf(topic) == seen.at(c.atEndAt).timeOf(topic) {
 		// The steps keep a stream that is idle from writing progress all the time.
-		c.passedMs = max(c.passedMs, seen.at(then).latest(), then.Truncate(maxSilence/8).UnixMilli())
+		c.passedMs = max(c.passedMs, earlier.latest(), then.Truncate(maxSilence/8).UnixMilli())
 	}
 }
 

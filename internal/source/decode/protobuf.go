@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math/big"
 
-	"github.com/twmb/franz-go/pkg/sr"
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
@@ -17,21 +17,41 @@ const maxNesting = 256
 // decodeProtobuf reads what follows the schema's id: the numbers that lead to a
 // message type in the file, and then the message.
 func decodeProtobuf(file protoreflect.FileDescriptor, body []byte) (Value, error) {
-	indexes, body, err := new(sr.ConfluentHeader).DecodeIndex(body, maxNesting)
-	if err != nil || len(indexes) == 0 {
-		return nil, errors.New("its message indexes are damaged")
+	value, err := decodeIndexed(file, body, protowire.DecodeZigZag)
+	if err != nil {
+		// Python's serializer 1.7 writes the numbers without the zigzag. Read with it,
+		// they come out negative, or leave a message that starts with no valid tag.
+		if value, plainErr := decodeIndexed(file, body, func(n uint64) int64 { return int64(n) }); plainErr == nil {
+			return value, nil
+		}
+	}
+	return value, err
+}
+
+func decodeIndexed(file protoreflect.FileDescriptor, body []byte, signed func(uint64) int64) (Value, error) {
+	next := func() int64 {
+		n, length := protowire.ConsumeVarint(body)
+		if length < 0 {
+			return -1
+		}
+		body = body[length:]
+		return signed(n)
 	}
 	var descriptor protoreflect.MessageDescriptor
-	types := file.Messages()
-	for _, i := range indexes {
-		if i < 0 || i >= types.Len() {
+	// A count of 0 is short for the file's first message.
+	for count, depth, types := next(), int64(0), file.Messages(); depth < max(count, 1); depth++ {
+		var i int64
+		if count != 0 {
+			i = next()
+		}
+		if count < 0 || i < 0 || i >= int64(types.Len()) {
 			return nil, errors.New("its message indexes lead to no message of the schema")
 		}
-		descriptor = types.Get(i)
+		descriptor = types.Get(int(i))
 		types = descriptor.Messages()
 	}
 	message := dynamicpb.NewMessage(descriptor)
-	err = proto.UnmarshalOptions{DiscardUnknown: true, AllowPartial: true, RecursionLimit: maxNesting}.Unmarshal(body, message)
+	err := proto.UnmarshalOptions{DiscardUnknown: true, AllowPartial: true, RecursionLimit: maxNesting}.Unmarshal(body, message)
 	return protoValue{value: protoreflect.ValueOfMessage(message)}, err
 }
 

@@ -62,5 +62,16 @@ func protoFile(s namedSchema) (protocompile.SearchResult, error) {
 	file := new(descriptorpb.FileDescriptorProto)
 	err = proto.Unmarshal(serialized, file)
 	file.Name = &s.name
+	giveJSONNames(file.GetMessageType())
 	return protocompile.SearchResult{Proto: file}, err
+}
+
+// giveJSONNames fills in names that Python leaves out, and that the compiler needs to be distinct.
+func giveJSONNames(messages []*descriptorpb.DescriptorProto) {
+	for _, message := range messages {
+		for _, field := range message.GetField() {
+			field.JsonName = field.Name
+		}
+		giveJSONNames(message.GetNestedType())
+	}
 }

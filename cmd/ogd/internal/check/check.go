@@ -14,6 +14,7 @@ import (
 	"github.com/ogd/ogd/internal/config"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
+	"github.com/ogd/ogd/internal/source/decode"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
@@ -21,6 +22,7 @@ import (
 type checker struct {
 	service.Clients
 	group    string
+	registry *decode.Registry
 	report   io.Writer
 	problems []error
 }
@@ -34,9 +36,15 @@ func Run(ctx context.Context, cfg *config.Config, clients service.Clients, repor
 	if redisUp && c.Store.Evicts(ctx) {
 		c.say("note", "redis", "when full it evicts checkpoints, each of which costs a rebuild; set maxmemory-policy to noeviction")
 	}
-	if kafkaUp && redisUp {
-		for _, s := range cfg.Streams {
+	var err error
+	c.registry, err = decode.NewRegistry(cfg.SchemaRegistry)
+	registryUsable := c.judge("schema_registry", "", err)
+	for _, s := range cfg.Streams {
+		if kafkaUp && redisUp {
 			c.stream(ctx, s)
+		}
+		if kafkaUp && registryUsable {
+			c.sources(ctx, s)
 		}
 	}
 	if len(c.problems) > 0 {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +20,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/ogd/ogd/internal/origin"
+	"github.com/ogd/ogd/internal/testenv"
 )
 
 // withSources gives the stream a source for each name, and returns their topics,
@@ -128,6 +132,12 @@ func TestASourceAppearsGrowsAndIsRecreated(t *testing.T) {
 	w.produce(topic, w.sourceTraffic(300)...)
 	w.wantAnswered(append(answered, w.answerable(topic)...))
 	w.wantExactlyOnce()
+	wantText(t, w.ogd(0, "check"), "source "+topic+": of the last 200 records: events", `{"gradient":[`)
+	wantText(t, w.ogd(0, "watch", "--rejected", "--to-end"), `"source":"`+topic+"/")
+	_, served := in.get("/metrics")
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "sources.md"))
+	w.must(err)
+	wantText(t, served, regexp.MustCompile(`ogd_\w+`).FindAllString(string(manual), -1)...)
 	for _, result := range []string{"forwarded", "filtered", "unmapped"} {
 		if in.metric("ogd_source_records_total", result) == 0 {
 			t.Errorf("no record was counted as %s", result)
@@ -275,6 +285,8 @@ func TestARegistryOutageOnlyDelays(t *testing.T) {
 	if all := shown + unready + in.log.String(); strings.Contains(all, password) || w.ends(w.input())[0] != 0 || in.metric("ogd_source_lag_records", "") != 3 {
 		t.Errorf("during the outage: %s", all)
 	}
+
+	wantText(t, w.ogd(1, "check"), "502 Bad Gateway")
 
 	registry.ClearInterceptors()
 	w.wantAnswered(w.answerable(topic))

@@ -32,6 +32,8 @@ type Options struct {
 
 	// Decode has JSON decoded too, ahead of its use and on another core.
 	Decode bool
+	// OnlyJSON takes the input for JSON Lines, whatever it looks like.
+	OnlyJSON bool
 	// Features makes the other columns the features, not the gradient.
 	Features bool
 	// Outcomes makes each row a chosen option and its outcome. Coordinates and

@@ -44,8 +44,7 @@ type candidate struct {
 // open returns the input's table, or nil for JSON Lines, and leaves lines at
 // the first row.
 func open(lines *lineReader, name string, opts *Options) (*table, error) {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case ".jsonl", ".ndjson", ".json":
+	if opts.OnlyJSON || slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(name))) {
 		return nil, nil
 	}
 	o := &opening{lines: lines, opts: opts}

@@ -13,6 +13,8 @@ type Rejected struct {
 	Error     string `json:"error"`
 	Partition int    `json:"partition"`
 	Offset    int64  `json:"offset"`
+	// Source is TOPIC/PARTITION/OFFSET of a record that came from a source.
+	Source string `json:"source,omitempty"`
 
 	// A key or value takes the most readable form that loses nothing. With
 	// no form of the value, the record is a tombstone.

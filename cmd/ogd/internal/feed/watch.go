@@ -94,6 +94,9 @@ func (w *watcher) appendRejected(ctx context.Context, lines []byte, p kafkaio.Pa
 	}
 	rejected := eventfile.NewRejected(key, w.readable(value),
 		stream.TextHeader(headers, stream.HeaderReason), stream.TextHeader(headers, stream.HeaderError), p.Index, int64(offset))
+	if topic := stream.TextHeader(headers, stream.HeaderSourceTopic); topic != "" {
+		rejected.Source = topic + "/" + stream.TextHeader(headers, stream.HeaderSourcePartition) + "/" + stream.TextHeader(headers, stream.HeaderSourceOffset)
+	}
 	buffer := bytes.NewBuffer(lines)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)

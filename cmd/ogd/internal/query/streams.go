@@ -34,6 +34,7 @@ type StreamStatus struct {
 	Recent     []Rejection       `json:"recent"`
 	MostRegret []engine.Regret   `json:"most_regret"`
 	Partitions []PartitionStatus `json:"partitions"`
+	Sources    []SourceStatus    `json:"sources,omitempty"`
 }
 
 // Rejection is an event that went to the dead letters.
@@ -80,6 +81,9 @@ func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
 		return s, err
 	}
 	if s.Keys, _, err = v.stored.Homeless().Count(ctx); err != nil {
+		return s, err
+	}
+	if s.Sources, err = v.sources(ctx); err != nil {
 		return s, err
 	}
 	all := checkpoint.Summary{MostRegret: []engine.Regret{}}

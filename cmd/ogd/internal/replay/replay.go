@@ -11,6 +11,7 @@ import (
 	"github.com/ogd/ogd/cmd/ogd/internal/eventfile"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/source"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -20,6 +21,8 @@ const outputBufferBytes = 256 << 10
 type Options struct {
 	Model learner.Spec
 	Table eventfile.Options
+	// Mapper, if there is one, turns each line into events, as a source's record.
+	Mapper *source.Mapper
 	// Delay is how many rows after its prediction a row is learnt.
 	Delay int
 	// MinChange is the stream's publish.min_change.
@@ -39,6 +42,8 @@ type Run struct {
 	// Events counts the accepted rows, Rejected the refused ones, and Repeats
 	// those dropped for their id.
 	Events, Rejected, Repeats int64
+	// Filtered counts the source records that gave no event.
+	Filtered int64
 
 	opts       Options
 	name       string
@@ -47,6 +52,8 @@ type Run struct {
 	outputs    *bufio.Writer
 	scores     *scores
 	evaluation evaluation
+	// mappedEvent is the event in hand, of those that [Options.Mapper] made.
+	mappedEvent event.Event
 
 	delayed []delayedRow // oldest first
 	decoded event.Event  // the one of them in hand
@@ -80,14 +87,18 @@ func (r *Run) use(model learner.Spec) error {
 // awaited. After an error, the run holds the result of the rows before it.
 func (r *Run) Read(ctx context.Context, in io.Reader) error {
 	table := r.opts.Table
-	table.Decode = true
+	table.Decode, table.OnlyJSON = r.opts.Mapper == nil, r.opts.Mapper != nil
 	for rows, err := range eventfile.Read(ctx, in, r.name, table) {
 		if err != nil {
 			r.learnDelayed(0)
 			return cmp.Or(r.endBatch(), err)
 		}
 		for i := range rows {
-			r.take(&rows[i])
+			if r.opts.Mapper != nil {
+				r.takeRecord(ctx, &rows[i])
+			} else {
+				r.take(&rows[i])
+			}
 		}
 		if err := r.endBatch(); err != nil {
 			return err

@@ -19,6 +19,9 @@ func (r *Run) WriteSummary(out io.Writer) error {
 	if r.Repeats > 0 {
 		fmt.Fprintf(w, `"repeats":%d,`, r.Repeats)
 	}
+	if r.Filtered > 0 {
+		fmt.Fprintf(w, `"filtered":%d,`, r.Filtered)
+	}
 	if v := r.evaluation.result(); v != nil {
 		text, _ := json.Marshal(v) // its numbers are finite
 		fmt.Fprintf(w, `"evaluation":%s,`, text)

@@ -232,6 +232,20 @@ components:
         recent: {type: array, description: "The latest rejections, newest first.", items: {$ref: "#/components/schemas/Rejection"}}
         most_regret: {type: array, description: Highest first., items: {$ref: "#/components/schemas/Regret"}}
         partitions: {type: array, items: {$ref: "#/components/schemas/Partition"}}
+        sources: {type: array, description: Left out if the stream has none., items: {$ref: "#/components/schemas/Source"}}
+    Source:
+      type: object
+      description: A source topic. Its counts start again if it is recreated.
+      additionalProperties: false
+      required: [topic, lag, forwarded, filtered, unmapped, lost]
+      properties:
+        topic: {type: string}
+        lag: {type: integer, format: int64, description: "Records not yet forwarded, as the running instances last saw it."}
+        forwarded: {type: integer, format: int64, description: Records that became events.}
+        filtered: {type: integer, format: int64, description: "Records that `where` left out, and deletions that were skipped."}
+        unmapped: {type: integer, format: int64, description: "Records that could not be mapped, and became dead letters."}
+        lost: {type: integer, format: int64, description: Offsets that the topic no longer had when they were to be read.}
+        waiting: {type: string, description: "What holds up some partition, if anything does."}
     Rejection:
       type: object
       additionalProperties: false

@@ -16,10 +16,12 @@
  * @property {Rejection[]} recent
  * @property {Regret[]} most_regret
  * @property {Partition[]} partitions
+ * @property {Source[]} [sources]
  */
 
 /** @typedef {{partition: number, offset: number, key: string, reason: string, cause: string, at: string}} Rejection */
 /** @typedef {{key: string, regret: number | null, bound: number | null}} Regret */
+/** @typedef {{topic: string, lag: number, forwarded: number, filtered: number, unmapped: number, lost: number, waiting?: string}} Source */
 /** @typedef {{index: number, offset: number, lag: number, saved_at?: string, stopped?: string}} Partition */
 
 /**

@@ -1,4 +1,4 @@
-// The chosen stream: its stopped partitions, activity and rejections.
+// The chosen stream: its stopped partitions, activity, sources and rejections.
 
 import { byId, el, figures, render, table, verbatim } from "../../chart/assets/dom.js";
 import { clock, count, counted } from "../../chart/assets/format.js";
@@ -6,7 +6,7 @@ import { Plot } from "../../chart/assets/plot.js";
 import { state } from "./overview.js";
 
 /** @import { Activity } from "./activity.js" */
-/** @import { Partition, Stream } from "./api.js" */
+/** @import { Partition, Source, Stream } from "./api.js" */
 
 const parent = byId("activity");
 const throughput = new Plot(parent, { title: "Events a second", empty: "Measuring…", time: true, zero: true });
@@ -19,6 +19,7 @@ export function showStream({ latest: { stream }, readings }) {
   render(byId("stream-heading"), el("h2", {}, verbatim(stream.name)), el("p", { class: "muted" }, facts));
   render(byId("stopped"), ...stoppedNotices(stream.partitions));
   render(byId("partitions"), table("partitions", ["Partition", "Offset", "Lag", "Last checkpoint"], stream.partitions.map(partitionRow)));
+  showSources(stream.sources ?? []);
   render(byId("rejections"), el("h3", {}, "Rejected events"), ...rejections(stream));
 
   const times = readings.map((reading) => reading.time);
@@ -47,6 +48,18 @@ function stoppedNotices(partitions) {
 function partitionRow({ index, offset, lag, saved_at, stopped }) {
   const saved = saved_at ? clock(new Date(saved_at)) : "none yet";
   return [String(index), String(offset), count(lag), stopped ? state({ tone: "bad", label: "Stopped" }) : saved];
+}
+
+/** @param {Source[]} sources */
+function showSources(sources) {
+  const panel = byId("sources");
+  panel.hidden = sources.length === 0;
+  const notices = sources.flatMap(({ topic, waiting }) =>
+    waiting ? el("p", { class: "notice bad" }, el("strong", {}, `${topic} is waiting: `), verbatim(waiting)) : [],
+  );
+  const rows = sources.map((s) => [verbatim(s.topic), ...[s.lag, s.forwarded, s.filtered, s.unmapped, s.lost].map((n) => count(n))]);
+  const counts = table("sources", ["Topic", "Lag", "Forwarded", "Filtered", "Unmapped", "Lost"], rows);
+  render(panel, el("h3", {}, "Sources"), ...notices, el("div", { class: "scroll" }, counts));
 }
 
 /** @param {Stream} stream */
