@@ -41,12 +41,12 @@ func (v visitor) Visit(n *ast.Node) { v(n) }
 func pathOf(n ast.Node) (Path, bool) {
 	switch n := n.(type) {
 	case *ast.IdentifierNode:
-		return Path{n.Value}, n.Value != "$env"
+		return Path{n.Value}, !isRecord(n)
 	case *ast.ChainNode:
 		return pathOf(n.Node)
 	case *ast.MemberNode:
 		path, ok := pathOf(n.Node)
-		if root, _ := n.Node.(*ast.IdentifierNode); root != nil && !ok {
+		if isRecord(n.Node) {
 			path, ok = nil, true
 		}
 		switch step := n.Property.(type) {
@@ -57,6 +57,11 @@ func pathOf(n ast.Node) (Path, bool) {
 		}
 	}
 	return nil, false
+}
+
+func isRecord(n ast.Node) bool {
+	identifier, ok := n.(*ast.IdentifierNode)
+	return ok && identifier.Value == "$env"
 }
 
 // rewrite refuses what a mapping may not use, and replaces each path and operator
@@ -85,7 +90,7 @@ func rewrite(root *ast.Node, numeric bool) (paths []Path, err error) {
 		case isPath:
 			ast.Patch(n, call(readField, &ast.IntegerNode{Value: len(paths)}))
 			paths = append(paths, path)
-		case path != nil:
+		case isRecord(*n):
 			err = errors.New(`$env needs the name of a field, as in $env["user-id"]`)
 		default:
 			replaceOperator(n, numeric)

@@ -276,7 +276,7 @@ func TestARegistryOutageOnlyDelays(t *testing.T) {
 	in.logged("waiting for schema_registry", 1)
 	var shown string
 	w.eventually(func() error {
-		if _, shown = in.get("/v1/streams/" + w.name); !strings.Contains(shown, "502") {
+		if _, shown = in.get("/v1/streams"); !strings.Contains(shown, "502") {
 			return fmt.Errorf("the API does not show the outage: %s", shown)
 		}
 		return nil
