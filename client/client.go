@@ -7,8 +7,8 @@
 //
 // It talks only to Kafka: it writes the stream's input topic, and reads its points
 // and dead letters outside any consumer group. Only the first use of a key waits for
-// the service. After that no call waits for the network, so while Kafka or ogd is
-// away, the program goes on with the last point that it has.
+// the service. After that, drawing and reporting never wait for the network, so while
+// Kafka or ogd is away, the program goes on with the last point that it has.
 package client
 
 import (
@@ -147,18 +147,33 @@ func (c *Client) disconnect() {
 // Send queues an event for a key, and returns at once. A key's events keep their
 // order, and a retry repeats none. If the service rejects one, that is logged.
 func (c *Client) Send(key string, e *event.Event) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	d := drafts.Get().(*draft)
+	defer drafts.Put(d)
+	// Encoding a copy lets the caller's event stay on its stack.
+	d.event = *e
+	var err error
+	if d.value, err = c.stream.Format.AppendEvent(d.value[:0], &d.event); err != nil {
+		return err
+	}
+	return c.sender.add(key, d.value)
+}
+
+// draft is the memory in which Send encodes, so that a report allocates nothing.
+type draft struct {
+	event event.Event
+	value []byte
+}
+
+var drafts = sync.Pool{New: func() any { return new(draft) }}
+
+func checkKey(key string) error {
 	if key == "" {
 		return errors.New("the key is empty")
 	}
-	if err := event.CheckKey(key); err != nil {
-		return err
-	}
-	var room [256]byte
-	value, err := c.stream.Format.AppendEvent(room[:0], e)
-	if err != nil {
-		return err
-	}
-	return c.sender.add(key, value)
+	return event.CheckKey(key)
 }
 
 // Ask sends an event and waits for its output, which it knows by the event's id. If

@@ -26,22 +26,25 @@ import (
 
 // service is a running stream named s, with four partitions.
 type service struct {
-	*testing.T
+	testing.TB
 	ctx     context.Context
 	kafka   client.KafkaConfig
 	stream  consumer.Stream
 	stopOgd func()
 }
 
-func serve(t *testing.T, format event.Format) *service {
-	t.Parallel()
+// options is a model that chooses between a and b.
+var options = learner.Spec{Coordinates: []string{"a", "b"}, Set: &set.Spec{Type: "simplex"}, Rule: &rule.Spec{Type: "arms"}}
+
+func serve(t testing.TB, format event.Format, model learner.Spec) *service {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	cluster := testenv.FakeKafka(t, kfake.SeedTopics(4, "s.events", "s.points", "s.rejected"))
-	s := &service{T: t, ctx: ctx, kafka: client.KafkaConfig{Brokers: cluster.Brokers}}
-	s.stream = consumer.Stream{Name: "s", Format: format, Model: learner.Spec{
-		Coordinates: []string{"a", "b"}, Set: &set.Spec{Type: "simplex"}, Rule: &rule.Spec{Type: "arms"},
-	}}
+	s := &service{TB: t, ctx: ctx, kafka: client.KafkaConfig{Brokers: cluster.Brokers}}
+	s.stream = consumer.Stream{Name: "s", Format: format, Model: model}
 	checkpoints, err := store.Open(store.Config{URL: testenv.Redis(t).URL})
 	s.must(err)
 	member, err := consumer.New(consumer.Config{Kafka: s.kafka, Store: checkpoints, Streams: []consumer.Stream{s.stream}, Log: slog.New(slog.DiscardHandler)})
@@ -79,10 +82,14 @@ func (s *service) get(c *client.Client, key string) event.Output {
 	return out
 }
 
+func inPartition0(_ context.Context, keys []string) ([]int, error) {
+	return make([]int, len(keys)), nil
+}
+
 func TestOutcomesMoveThePointThatEveryClientPlays(t *testing.T) {
 	for _, format := range []event.Format{event.JSON, event.Protobuf} {
 		t.Run(string(format), func(t *testing.T) {
-			s := serve(t, format)
+			s := serve(t, format, options)
 			player, watcher := s.open(client.Config{}), s.open(client.Config{})
 			_, err := watcher.Point(s.ctx, "k")
 			s.must(err)
@@ -127,7 +134,7 @@ func TestOutcomesMoveThePointThatEveryClientPlays(t *testing.T) {
 }
 
 func TestDrawsFollowTheShares(t *testing.T) {
-	s := serve(t, event.JSON)
+	s := serve(t, event.JSON, options)
 	c := s.open(client.Config{})
 	_, err := c.Ask(s.ctx, "k", &event.Event{Op: event.Configure, Set: &set.Spec{Type: "simplex", Lower: set.Array(0.8, 0.2)}})
 	s.must(err)
@@ -145,8 +152,58 @@ func TestDrawsFollowTheShares(t *testing.T) {
 	}
 }
 
+func TestAnAnswerThatMissesItsDeadlineServesLaterCalls(t *testing.T) {
+	s := serve(t, event.JSON, options)
+	c := s.open(client.Config{Homes: inPartition0})
+	past, cancel := context.WithCancel(s.ctx)
+	cancel()
+	_, _ = c.Point(past, "k") // It gives up at once.
+	// Both keys are in one partition, so this answer comes after the one for k.
+	s.get(c, "k2")
+	s.stopOgd()
+	if p, err := c.Point(past, "k"); err != nil || p.Round != 1 {
+		t.Errorf("got %+v, and %v", p, err)
+	}
+}
+
+func TestAPointTakesItsOwnReports(t *testing.T) {
+	for _, c := range []struct {
+		name, rule string
+		report     func(p client.Point, miss float64) error
+	}{
+		{"gradient", "gradual", func(p client.Point, miss float64) error { return p.Gradient(2 * miss) }},
+		{"loss", "bandit", func(p client.Point, miss float64) error { return p.Loss(miss * miss) }},
+		{"reward", "bandit", func(p client.Point, miss float64) error { return p.Reward(-miss * miss) }},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			const rounds, best = 200, 8
+			s := serve(t, event.JSON, learner.Spec{
+				Coordinates: []string{"x"}, Set: &set.Spec{Type: "box", Lower: set.Number(0), Upper: set.Number(10)}, Rule: &rule.Spec{Type: c.rule},
+			})
+			player, lateMean := s.open(client.Config{}), 0.0
+			for round := int64(1); round <= rounds; round++ {
+				p, err := player.Sync(s.ctx, "k")
+				s.must(err)
+				if p.Round != round {
+					t.Fatalf("after %d reports the round is %d", round-1, p.Round)
+				}
+				s.must(c.report(p, p.Value("x")-best))
+				if round > rounds/2 {
+					lateMean += p.Value("x") / (rounds / 2)
+				}
+			}
+			if math.Abs(lateMean-best) > 1 {
+				t.Errorf("the point settled around %v", lateMean)
+			}
+			if c.report(client.Point{}, 1) == nil {
+				t.Error("the zero Point took a report")
+			}
+		})
+	}
+}
+
 func TestAskGivesTheCauseOfARejection(t *testing.T) {
-	s := serve(t, event.JSON)
+	s := serve(t, event.JSON, options)
 	e := event.Event{Feedback: learner.Feedback{Chosen: learner.Option{Name: "c"}, Loss: 1}}
 	_, err := s.open(client.Config{}).Ask(s.ctx, "k", &e)
 	if rejection, ok := errors.AsType[*learner.Error](err); !ok || rejection.Code != learner.CodeCoordinate {
@@ -155,8 +212,7 @@ func TestAskGivesTheCauseOfARejection(t *testing.T) {
 }
 
 func TestAKeyIsFoundWhereAnotherPartitionerPutIt(t *testing.T) {
-	s := serve(t, event.JSON)
-	inPartition0 := func(_ context.Context, keys []string) ([]int, error) { return make([]int, len(keys)), nil }
+	s := serve(t, event.JSON, options)
 	other, c := s.open(client.Config{Homes: inPartition0}), s.open(client.Config{MaxKeys: 2})
 	for _, key := range []string{"k1", "k2", "k3", "k4"} {
 		s.get(other, key)

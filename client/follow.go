@@ -65,7 +65,7 @@ func (c *Client) takeOutput(r *kafkaio.Record) {
 	}
 	// A decision has the shares for one request's features, which are not the key's point.
 	if !out.Sparse && !out.Chosen.Given() {
-		c.keys.setPoint(key, pointOf(&out))
+		c.keys.setPoint(key, c.pointOf(key, &out))
 	}
 	c.keys.deliver(key, out.ID.Text, answer{output: out})
 }

@@ -14,7 +14,7 @@ type keys struct {
 	maxPoints int
 
 	mu      sync.RWMutex
-	points  map[string]Point
+	points  map[string]Point                  // of round 0 until the first one comes
 	waiting map[string]map[string]chan answer // by key, and then by the event's id
 }
 
@@ -32,8 +32,16 @@ func newKeys(maxPoints int) *keys {
 func (k *keys) point(key string) (Point, bool) {
 	k.mu.RLock()
 	defer k.mu.RUnlock()
-	p, known := k.points[key]
-	return p, known
+	p := k.points[key]
+	return p, p.Round > 0
+}
+
+// track has a key's points kept from now on, whether or not a call waits for them.
+// Otherwise a program whose deadlines are shorter than the service's lag would never get one.
+func (k *keys) track(key string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.put(key, k.points[key])
 }
 
 // wanted reports whether the records of a key are worth decoding.
@@ -53,6 +61,11 @@ func (k *keys) known() []string {
 func (k *keys) setPoint(key string, p Point) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	k.put(key, p)
+}
+
+// put needs the lock.
+func (k *keys) put(key string, p Point) {
 	if _, known := k.points[key]; !known && len(k.points) >= k.maxPoints {
 		for other := range k.points {
 			delete(k.points, other)
@@ -79,7 +92,8 @@ func (k *keys) await(key, id string) (answers <-chan answer, done func()) {
 	return k.waiting[key][id], func() {
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		if delete(k.waiting[key], id); len(k.waiting[key]) == 0 {
+		delete(k.waiting[key], id)
+		if len(k.waiting[key]) == 0 {
 			delete(k.waiting, key)
 		}
 	}
