@@ -152,6 +152,31 @@ func TestDrawsFollowTheShares(t *testing.T) {
 	}
 }
 
+func TestChoicesFollowTheirFeatures(t *testing.T) {
+	model := options
+	model.Categorical = []string{"device"}
+	s := serve(t, event.Protobuf, model)
+	c := s.open(client.Config{})
+	const requests = 300
+	devices, lateHits := []string{"phone", "laptop"}, 0 // Each device likes the option at its own position.
+	for n := range requests {
+		liked := n % 2
+		choice, err := c.ChooseFor(s.ctx, "k", learner.Vector{}, learner.Category{Name: "device", Value: devices[liked]})
+		s.must(err)
+		reward := 0
+		if choice.Position == liked {
+			reward = 1
+		}
+		s.must(choice.Reward(float64(reward)))
+		if n >= requests-100 {
+			lateHits += reward
+		}
+	}
+	if lateHits < 80 {
+		t.Errorf("%d of the last 100 choices suited their device", lateHits)
+	}
+}
+
 func TestAnAnswerThatMissesItsDeadlineServesLaterCalls(t *testing.T) {
 	s := serve(t, event.JSON, options)
 	c := s.open(client.Config{Homes: inPartition0})
