@@ -4,6 +4,7 @@ package examples_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -35,24 +37,37 @@ func read(t *testing.T, path ...string) string {
 	return string(text)
 }
 
-// run runs an example's command. If the page shows an output, they must agree.
+// run runs the command on an example's page.
 func run(t *testing.T, example string) string {
 	t.Helper()
 	testenv.Ogd(t) // Otherwise each example would build it at once.
 	t.Parallel()
-	page := read(t, example, "README.md")
-	cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", blocks(page, "sh")[0])
+	return shell(t, blocks(read(t, example, "README.md"), "sh")[0])
+}
+
+func shell(t *testing.T, script string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "/bin/sh", "-c", script)
 	cmd.Dir, cmd.Stderr = testenv.Root(), t.Output()
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, shown := range blocks(page, "text") {
-		if string(output) != shown {
-			t.Errorf("the page shows\n%s\nbut the command prints\n%s", shown, output)
-		}
-	}
 	return string(output)
+}
+
+// runLive runs an example whose figures vary from run to run. The table that it
+// prints and the one on its page must have one shape, and both must pass the check.
+func runLive(t *testing.T, example string, check func(t *testing.T, rows [][]float64)) {
+	t.Helper()
+	printed, shown := run(t, example), blocks(read(t, example, "README.md"), "text")[0]
+	figures := regexp.MustCompile(` *[\d.]+`)
+	if figures.ReplaceAllString(printed, "#") != figures.ReplaceAllString(shown, "#") {
+		t.Fatalf("the page shows\n%s\nbut the command prints\n%s", shown, printed)
+	}
+	t.Log("\n" + printed)
+	t.Run("printed", func(t *testing.T) { check(t, table(printed)) })
+	t.Run("shown", func(t *testing.T) { check(t, table(shown)) })
 }
 
 // table returns the numbers in each line below the heading.
@@ -95,29 +110,70 @@ func within(t *testing.T, what string, got, low, high float64) {
 }
 
 func TestTraffic(t *testing.T) {
-	const eu, us, asia = 1, 2, 3
-	rows := table(run(t, "traffic"))
-	settled, drained, restored := rows[1], rows[2], rows[5]
-	within(t, "the gap in ms between eu and us", 20+100*settled[eu]-(50+100*settled[us]), -3, 3)
-	within(t, "the share of asia", settled[asia], 0.05, 0.05)
-	within(t, "the share of us once drained", drained[us]+rows[3][us], 0, 0)
-	within(t, "the distance from the first split", floats.Distance(settled[eu:], restored[eu:], 2), 0, 0.02)
+	runLive(t, "traffic", func(t *testing.T, rows [][]float64) {
+		const eu, us, asia, meanMs, evenMs = 0, 1, 2, 3, 4
+		healthy, slow, drained, mended := rows[0], rows[1], rows[2], rows[3]
+		within(t, "the share of eu when healthy", healthy[eu], 0.45, 0.92)
+		within(t, "the share of eu when slow", slow[eu], 0.04, 0.3)
+		within(t, "the share of eu when drained", drained[eu], 0, 0)
+		within(t, "the share of eu when mended", mended[eu], 0.45, 0.92)
+		for _, phase := range rows {
+			within(t, "the smallest share in use", min(phase[us], phase[asia]), 0.04, 0.5)
+			within(t, "latency over that of an even split", phase[meanMs]/phase[evenMs], 0, 0.75)
+		}
+	})
 }
 
-func TestBudget(t *testing.T) {
-	const video, spent = 3, 4
-	rows := table(run(t, "budget"))
-	noon, midnight := rows[1], rows[3]
-	within(t, "spending by noon", noon[spent], 495, 500)
-	within(t, "the day's spending", midnight[spent], 0.99*1200, 1200)
-	within(t, "the rise in video", midnight[video]-noon[video], 20, math.Inf(1))
+func TestABTest(t *testing.T) {
+	runLive(t, "abtest", func(t *testing.T, rows [][]float64) {
+		const visitors, b, clicks, evenClicks = 0, 2, 4, 5
+		last := rows[len(rows)-1]
+		within(t, "the share of b", last[b]/last[visitors], 0.5, 1)
+		within(t, "clicks over those of an even split", last[clicks]/last[evenClicks], 1.2, 1.6)
+	})
 }
 
 func TestPricing(t *testing.T) {
-	rows := table(run(t, "pricing"))
-	last := rows[len(rows)-1]
-	within(t, "the price", last[1], 19, 21)
-	within(t, "revenue", last[2], 990, 1010)
+	runLive(t, "pricing", func(t *testing.T, rows [][]float64) {
+		const price, revenue = 1, 2
+		last := rows[len(rows)-1]
+		within(t, "the price", last[price], 17, 23)
+		within(t, "revenue", last[revenue], 970, 1030)
+	})
+}
+
+func checkBudget(t *testing.T, rows [][]float64) {
+	const cost, byNoon, byMidnight, unpaced = 0, 2, 3, 4
+	for i, factor := range []float64{1, 1.2, 0.8} {
+		within(t, "the cost of a click", rows[i][cost], factor, factor)
+		within(t, "spending by noon", rows[i][byNoon], 490, 510)
+		within(t, "the day's spending", rows[i][byMidnight], 980, 1020)
+		within(t, "spending with no pacing", rows[i][unpaced], 970*factor, 1030*factor)
+	}
+}
+
+func TestBudget(t *testing.T) { runLive(t, "budget", checkBudget) }
+
+func TestAnExampleRunsOnOtherServers(t *testing.T) {
+	t.Parallel()
+	file := filepath.Join(t.TempDir(), "ogd.yaml")
+	servers := fmt.Sprintf("kafka: {brokers: [%q]}\nredis: {url: %q}\nhttp: {listen: %q}\n",
+		testenv.FakeKafka(t).Brokers[0], testenv.Redis(t).URL, testenv.FreeAddr(t))
+	if err := os.WriteFile(file, []byte(servers+read(t, "budget", "ogd.yaml")), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ogd := testenv.Ogd(t)
+	serve := exec.CommandContext(t.Context(), ogd, "serve", "--config", file)
+	if err := serve.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = serve.Wait() }) // The test's context has ended it.
+	for deadline := time.Now().Add(time.Minute); exec.Command(ogd, "check", "--ready", "--config", file).Run() != nil; time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("ogd is not ready")
+		}
+	}
+	checkBudget(t, table(shell(t, "go run ./examples/budget --config '"+file+"'")))
 }
 
 func TestBlend(t *testing.T) {
@@ -125,7 +181,7 @@ func TestBlend(t *testing.T) {
 	within(t, "the number of days", key.Steps, 1001, 1001)
 	within(t, "the error", key.LossMean, 0.21, 0.225)
 	var equal float64
-	for _, day := range table(read(t, testenv.Root(), "internal", "demo", "polls.csv")) {
+	for _, day := range table(read(t, testenv.Root(), "cmd", "ogd", "internal", "demo", "polls.csv")) {
 		equal += math.Pow(floats.Sum(day[2:])/5-day[1], 2) / key.Steps
 	}
 	within(t, "the error of equal weights", equal, 0.705, 0.715)

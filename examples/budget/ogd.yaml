@@ -1,10 +1,7 @@
 streams:
-  - name: pacing
+  - name: example-budget
     model:
-      # The point is the pace of each channel, in clicks a day.
-      coordinates: [search, social, video]
-      set:
-        type: budget
-        costs: {search: 2, social: 1, video: 0.5} # of a click
-        limit: 1000 # a day
-      start: {search: 200, social: 400, video: 400}
+      # The point is the most that a campaign pays for a click, as a share of the click's worth.
+      coordinates: [multiplier]
+      set: {type: box, lower: 0, upper: 1}
+      start: [0.5] # spends the budget if clicks cost what was planned

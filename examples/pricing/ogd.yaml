@@ -1,5 +1,5 @@
 streams:
-  - name: pricing
+  - name: example-pricing
     model:
       coordinates: [price]
       set: {type: box, lower: 10, upper: 50}

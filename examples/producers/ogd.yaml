@@ -5,3 +5,4 @@ streams:
     model:
       coordinates: [eu, us, asia]
       set: {type: simplex, lower: 0.05}
+      rule: {type: balance}

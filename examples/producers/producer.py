@@ -1,4 +1,4 @@
-"""Send gradients to ogd with confluent-kafka."""
+"""Send the outcomes of requests to ogd with confluent-kafka."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ import sys
 
 from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
-LATENCIES: dict[str, dict[str, float]] = {
-    "checkout": {"eu": 120, "us": 80, "asia": 200},
-    "search": {"eu": 35, "us": 60, "asia": 40},
-}
+# Each request's service, the backend that served it, and its latency in ms.
+REQUESTS: list[tuple[str, str, float]] = [
+    ("checkout", "eu", 120),
+    ("checkout", "us", 80),
+    ("search", "asia", 40),
+]
 
 
 def check_delivery(error: KafkaError | None, _message: Message) -> None:
@@ -20,7 +22,7 @@ def check_delivery(error: KafkaError | None, _message: Message) -> None:
 
 
 def send(brokers: str) -> None:
-    """Send one event for each service, and wait until the brokers have them."""
+    """Send one event for each request, and wait until the brokers have them."""
     producer = Producer(
         {
             "bootstrap.servers": brokers,
@@ -28,8 +30,8 @@ def send(brokers: str) -> None:
             "enable.idempotence": True,  # A retry neither repeats nor reorders.
         }
     )
-    for service, gradient in LATENCIES.items():
-        value = json.dumps({"gradient": gradient}, allow_nan=False)
+    for service, backend, latency_ms in REQUESTS:
+        value = json.dumps({"chosen": backend, "loss": latency_ms}, allow_nan=False)
         producer.produce("routing.events", key=service, value=value, on_delivery=check_delivery)
     producer.flush()
 

@@ -1,49 +1,92 @@
-// Traffic plays a load balancer that splits requests among three backends,
-// each of which slows down as its share grows.
+// Traffic is a load balancer in front of three simulated backends. It draws a backend
+// for each request, and tells ogd how long that one request took.
 package main
 
 import (
+	"context"
+	_ "embed"
 	"fmt"
-	"math/rand/v2"
 
-	"github.com/ogd/ogd/examples/internal/loop"
+	"github.com/ogd/ogd/client"
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/examples/internal/sandbox"
+	"github.com/ogd/ogd/learner/set"
 )
 
-const roundsPerPhase = 200
+const (
+	key             = "checkout"
+	secondsPerPhase = 120
+)
 
-var noise = rand.New(rand.NewPCG(1, 2))
-
-// latenciesMs measures every backend under a split.
-func latenciesMs(share map[string]float64) map[string]float64 {
-	return map[string]float64{
-		"eu":   20 + 100*share["eu"] + noise.NormFloat64(),
-		"us":   50 + 100*share["us"] + noise.NormFloat64(),
-		"asia": 100 + 100*share["asia"] + noise.NormFloat64(),
+var (
+	everyBackend = &set.Spec{Type: "simplex", Lower: set.Number(0.05)}
+	withoutEU    = &set.Spec{
+		Type:  "simplex",
+		Lower: set.Named(map[string]float64{"us": 0.05, "asia": 0.05}),
+		Upper: set.Named(map[string]float64{"eu": 0}),
 	}
+)
+
+// phase is a stretch of the story.
+type phase struct {
+	name      string
+	serviceMs map[string]float64 // the mean time that each backend in use works on a request
+	newSet    *set.Spec          // nil if the operator changes nothing
 }
 
-func main() {
-	ogd := loop.Start("examples/traffic/ogd.yaml")
+var phases = []phase{
+	{"healthy", map[string]float64{"eu": 5, "us": 10, "asia": 20}, nil},
+	{"eu slow", map[string]float64{"eu": 30, "us": 10, "asia": 20}, nil},
+	{"eu drained", map[string]float64{"us": 10, "asia": 20}, withoutEU},
+	{"eu mended", map[string]float64{"eu": 5, "us": 10, "asia": 20}, everyBackend},
+}
+
+//go:embed ogd.yaml
+var config []byte
+
+func main() { sandbox.Main(config, run) }
+
+func run(ctx context.Context, kafka client.KafkaConfig) error {
+	ogd, err := client.Open(ctx, client.Config{Kafka: kafka, Stream: "example-traffic"})
+	if err != nil {
+		return err
+	}
 	defer ogd.Close()
 
-	phase := func(name string, first loop.Fields) {
-		out := ogd.Send(first)
-		show(name, out)
-		for range roundsPerPhase {
-			out = ogd.Send(loop.Fields{"gradient": latenciesMs(out.Point)})
+	fmt.Println("phase         eu    us  asia  mean ms  with an even split")
+	balanced, even := newBackends(), newBackends()
+	for _, p := range phases {
+		if p.newSet != nil {
+			if _, err := ogd.Ask(ctx, key, &event.Event{Op: event.Configure, Set: p.newSet}); err != nil {
+				return err
+			}
 		}
-		show("settled", out)
+		balanced.begin(p.serviceMs)
+		for range secondsPerPhase {
+			if err := serveOneSecond(ctx, ogd, balanced); err != nil {
+				return err
+			}
+		}
+		even.begin(p.serviceMs)
+		even.callEvenly(secondsPerPhase * requestsPerSecond)
+		fmt.Printf("%-10s  %.2f  %.2f  %.2f  %7.1f  %18.1f\n",
+			p.name, balanced.share("eu"), balanced.share("us"), balanced.share("asia"), balanced.meanMs(), even.meanMs())
 	}
-	fmt.Println("          round    eu    us  asia")
-	phase("start", loop.Fields{"op": "get"})
-	phase("drain us", loop.Fields{"op": "configure", "set": loop.Fields{
-		"type":  "simplex",
-		"lower": loop.Fields{"eu": 0.05, "asia": 0.05},
-		"upper": loop.Fields{"us": 0},
-	}})
-	phase("restore", loop.Fields{"op": "configure", "set": loop.Fields{"type": "simplex", "lower": 0.05}})
+	return nil
 }
 
-func show(name string, out loop.Output) {
-	fmt.Printf("%-9s %5d  %.2f  %.2f  %.2f\n", name, out.Round, out.Point["eu"], out.Point["us"], out.Point["asia"])
+func serveOneSecond(ctx context.Context, ogd *client.Client, pool *backends) error {
+	for range requestsPerSecond {
+		backend, err := ogd.Choose(ctx, key)
+		if err != nil {
+			return err
+		}
+		latencyMs := pool.call(backend.Name)
+		if err := backend.Loss(latencyMs); err != nil {
+			return err
+		}
+	}
+	// A simulated second takes microseconds, so let ogd catch up. A real balancer need not.
+	_, err := ogd.Sync(ctx, key)
+	return err
 }

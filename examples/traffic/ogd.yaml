@@ -1,6 +1,7 @@
 streams:
-  - name: traffic
+  - name: example-traffic
     model:
+      # The point is each backend's share of the requests.
       coordinates: [eu, us, asia]
-      # Shares add up to 1. The floor keeps every backend's latency measured.
       set: {type: simplex, lower: 0.05}
+      rule: {type: balance}

@@ -1,4 +1,4 @@
-// Command go sends gradients to ogd with kafka-go.
+// Command go sends the outcomes of requests to ogd with kafka-go.
 package main
 
 import (
@@ -14,8 +14,10 @@ import (
 
 type event struct {
 	// ID lets ogd drop a repeat: kafka-go resends a batch whose answer was lost.
-	ID       string             `json:"id"`
-	Gradient map[string]float64 `json:"gradient"`
+	ID string `json:"id"`
+	// Chosen is the backend that served one request, and Loss its latency in ms.
+	Chosen string  `json:"chosen"`
+	Loss   float64 `json:"loss"`
 }
 
 func main() {
@@ -37,16 +39,20 @@ func send(ctx context.Context, brokers []string) error {
 	}
 	defer writer.Close()
 
-	latencies := map[string]map[string]float64{
-		"checkout": {"eu": 120, "us": 80, "asia": 200},
-		"search":   {"eu": 35, "us": 60, "asia": 40},
+	requests := []struct {
+		service, backend string
+		latencyMs        float64
+	}{
+		{"checkout", "eu", 120},
+		{"checkout", "us", 80},
+		{"search", "asia", 40},
 	}
-	for service, gradient := range latencies {
-		value, err := json.Marshal(event{ID: rand.Text(), Gradient: gradient})
+	for _, r := range requests {
+		value, err := json.Marshal(event{ID: rand.Text(), Chosen: r.backend, Loss: r.latencyMs})
 		if err != nil {
 			return err
 		}
-		if err := writer.WriteMessages(ctx, kafka.Message{Key: []byte(service), Value: value}); err != nil {
+		if err := writer.WriteMessages(ctx, kafka.Message{Key: []byte(r.service), Value: value}); err != nil {
 			return err
 		}
 	}
