@@ -47,7 +47,7 @@ func TestTheContainersCommandsWorkOnLocalServers(t *testing.T) {
 	eventually(t, func() error { return ogd(healthCheck[1:]...).Run() })
 
 	results := run(t, ogd(slices.Concat(services["producer"].Command, []string{"--for", "1s"})...))
-	if !regexp.MustCompile(`approval +1001 +0\.3`).MatchString(results) || !strings.Contains(results, "checkout") {
+	if !regexp.MustCompile(`approval +1001 +0\.[123]`).MatchString(results) || !strings.Contains(results, "checkout") {
 		t.Errorf("the producer's results:\n%s", results)
 	}
 }

@@ -22,12 +22,12 @@ func demoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Watch it learn, with nothing to install",
 		Long: `Demo starts a Kafka broker, a Redis and the service in one process, on loopback,
-and feeds them two jobs: a traffic split whose simulated producers play the
-published points, and a blend of real opinion polls. It ends with each key's
-point, regret and bound, and leaves nothing behind.
+and feeds them three jobs: a traffic split that learns from each simulated
+request's latency, an A/B test, and a blend of real opinion polls. It ends with
+each key's results beside those of equal shares, and leaves nothing behind.
 
 With --config it runs only the producers, against that config's servers. They
-write to the streams demo-traffic and demo-polls, and to no other.`,
+write to the streams demo-traffic, demo-abtest and demo-polls, and to no other.`,
 		Example: `  ogd demo
   ogd demo --for 0
   ogd demo --config deploy/ogd.yaml`,

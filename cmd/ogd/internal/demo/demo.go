@@ -1,9 +1,8 @@
-// Package demo shows the service at work on two jobs: splitting traffic among
-// simulated backends, and blending real opinion polls.
+// Package demo shows the service at work on three jobs: splitting traffic among
+// simulated backends, a simulated A/B test, and blending real opinion polls.
 //
-// Its producers are ordinary clients. They write events to Kafka and read
-// points from it, whether the service is the one that [Run] starts or one that
-// [Feed] is pointed at.
+// Its producers use package client, as any Go program would, whether the service
+// is the one that [Run] starts or one that [Feed] is pointed at.
 package demo
 
 import (
@@ -24,6 +23,7 @@ import (
 // The names keep made-up events out of any real stream of a config given to Feed.
 const (
 	trafficStream = "demo-traffic"
+	abtestStream  = "demo-abtest"
 	pollsStream   = "demo-polls"
 )
 
@@ -88,19 +88,21 @@ func Run(ctx context.Context, options Options) (err error) {
 
 // Feed runs the producers against the servers of cfg, then writes what each
 // key has learnt.
-func Feed(ctx context.Context, cfg *config.Config, options Options) error {
-	trafficConfig, trafficErr := cfg.Stream(trafficStream)
-	pollsConfig, pollsErr := cfg.Stream(pollsStream)
-	if trafficErr != nil || pollsErr != nil {
-		return fmt.Errorf("%w; add these:\n\n%s", ErrStreams, streamsYAML)
+func Feed(ctx context.Context, cfg *config.Config, options Options) (err error) {
+	for _, name := range []string{trafficStream, abtestStream, pollsStream} {
+		if _, err := cfg.Stream(name); err != nil {
+			return fmt.Errorf("%w; it needs these:\n\n%s", ErrStreams, streamsYAML)
+		}
 	}
-	clients, err := service.Connect(cfg, options.Log)
+	servers, err := service.Connect(cfg, options.Log)
 	if err != nil {
 		return err
 	}
-	defer clients.Close()
+	defer servers.Close()
 
-	s, err := newSimulation(ctx, clients, trafficConfig, pollsConfig)
+	s := new(simulation)
+	err = s.connect(ctx, cfg, servers, options.Log)
+	defer func() { err = errors.Join(err, s.close()) }()
 	if ctx.Err() != nil {
 		return nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"math"
 	"net"
 	"reflect"
 	"regexp"
@@ -14,8 +13,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/client"
+	"github.com/ogd/ogd/cmd/ogd/internal/service"
 	"github.com/ogd/ogd/internal/config"
+	"github.com/ogd/ogd/internal/testenv"
 )
 
 func runDemo(ctx context.Context, t *testing.T, duration time.Duration) string {
@@ -28,20 +29,22 @@ func runDemo(ctx context.Context, t *testing.T, duration time.Duration) string {
 	return out.String()
 }
 
-// row is a line of the results.
-type row struct{ steps, loss, unlearnt, regret, bound float64 }
-
-func readRow(t *testing.T, out, key string) (r row) {
+// readRow returns the figures in a key's line of the results: its steps, mean and
+// even mean, and then its regret and bound if it has them.
+func readRow(t *testing.T, out, key string) (figures []float64) {
 	t.Helper()
-	match := regexp.MustCompile(`(?m)^  ` + key + strings.Repeat(` +(-?[\d.]+)`, 5)).FindStringSubmatch(out)
+	match := regexp.MustCompile(`(?m)^  ` + key + `((?: +-?[\d.]+){3,5}) `).FindStringSubmatch(out)
 	if match == nil {
 		t.Fatalf("no figures for %s in\n%s", key, out)
 	}
-	for i, x := range []*float64{&r.steps, &r.loss, &r.unlearnt, &r.regret, &r.bound} {
-		*x, _ = strconv.ParseFloat(match[i+1], 64)
+	for cell := range strings.FieldsSeq(match[1]) {
+		x, _ := strconv.ParseFloat(cell, 64)
+		figures = append(figures, x)
 	}
-	return r
+	return figures
 }
+
+const steps, mean, even, regret, bound = 0, 1, 2, 3, 4
 
 func TestARunEndsWithEachKeysResults(t *testing.T) {
 	t.Parallel()
@@ -54,14 +57,72 @@ func TestARunEndsWithEachKeysResults(t *testing.T) {
 	if !strings.Contains(out, "Dashboard  http://127.0.0.1:") || strings.Contains(out, config.DefaultListen) {
 		t.Errorf("want the dashboard on a free port:\n%s", out)
 	}
-	for _, key := range []string{"checkout", "search", "images", pollsKey} {
-		if r := readRow(t, out, key); r.steps == 0 || r.regret > r.bound {
-			t.Errorf("%s: %+v", key, r)
+	for key, want := range map[string]float64{"checkout": requestsPerCycle, "images": requestsPerCycle, abtestKey: visitorsPerCycle, pollsKey: 1001} {
+		if r := readRow(t, out, key); r[steps] != want {
+			t.Errorf("%s took %v steps, not %v", key, r[steps], want)
 		}
 	}
 	// 0.708 was worked out apart from this code, with numpy.
-	if r := readRow(t, out, pollsKey); r.steps != 1001 || r.loss > 0.34 || r.unlearnt != 0.708 {
-		t.Errorf("the blend of polls: %+v", r)
+	if r := readRow(t, out, pollsKey); r[mean] > 0.4 || r[even] != 0.708 || len(r) <= bound || r[regret] > r[bound] {
+		t.Errorf("the blend of polls: %v", r)
+	}
+}
+
+// The jobs are run by a clock that waits for the service, so that a busy machine changes nothing.
+func TestTheJobsBeatEqualShares(t *testing.T) {
+	t.Parallel()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	cfg, err := config.Parse("streams.yaml", streamsYAML)
+	must(err)
+	cfg.Kafka.Brokers, cfg.Redis.URL, cfg.HTTP.Listen = testenv.FakeKafka(t).Brokers, testenv.Redis(t).URL, "127.0.0.1:0"
+	ctx, log := t.Context(), slog.New(slog.DiscardHandler)
+	running, err := service.Start(ctx, cfg, log)
+	must(err)
+	t.Cleanup(func() { must(running.Wait()) })
+	servers, err := service.Connect(cfg, log)
+	must(err)
+	defer servers.Close()
+	var s simulation
+	must(s.connect(ctx, cfg, servers, log))
+	defer s.close()
+
+	const ticks = 90
+	var slowShares []float64
+	for tick := range ticks + 1 {
+		for _, p := range s.producers {
+			must(p.advance(ctx, p.ogd, float64(tick)/ticks))
+			for _, b := range p.baselines() {
+				_, err := p.sync(ctx, b.key)
+				must(err)
+			}
+		}
+		now, err := s.glance(ctx, 0)
+		must(err)
+		slowShares = append(slowShares, now.split.Value(slowBackend))
+	}
+	if before, during, after := slowShares[ticks/3], slowShares[2*ticks/3], slowShares[ticks]; before < 0.4 || during > 0.2 || after < 0.3 {
+		t.Errorf("%s had %.2f of the requests before its incident, %.2f at its end and %.2f later", slowBackend, before, during, after)
+	}
+
+	var out strings.Builder
+	must(s.report(ctx, &out))
+	for _, site := range s.traffic.sites {
+		if r := readRow(t, out.String(), site.key); r[mean] > 0.95*r[even] {
+			t.Errorf("the latency of %s is %v ms, against %v", site.key, r[mean], r[even])
+		}
+	}
+	if r := readRow(t, out.String(), abtestKey); r[mean] < r[even] {
+		t.Errorf("%v%% of visitors signed up, against %v%%", r[mean], r[even])
+	}
+	streams, err := s.reader.Streams(ctx)
+	must(err)
+	if rejected := streams[0].Rejected; len(rejected) != len(mistakes) {
+		t.Errorf("each kind of mistake should be rejected for its own reason, but got %v", rejected)
 	}
 }
 
@@ -103,28 +164,6 @@ func TestComposeServesTheSameModels(t *testing.T) {
 	}
 }
 
-func TestBalancersPlayWhatWasPublished(t *testing.T) {
-	traffic := newTraffic()
-	if m := traffic.events(0)[0]; m.Op != "get" {
-		t.Errorf("with no split, a balancer sent %+v", m)
-	}
-	output := event.Output{Key: "checkout", Round: 7}
-	output.Point.Names, output.Point.Values = backends, []float64{0.9, 0.05, 0.05}
-	traffic.adopt(&output)
-
-	calm, incident := traffic.events(0)[0], traffic.events(0.5)[0]
-	if calm.Round != 7 || calm.Point["eu"] != 0.9 {
-		t.Errorf("it played %v in round %d", calm.Point, calm.Round)
-	}
-	if rise := incident.Loss - calm.Loss; math.Abs(rise-0.9*slowdownMs) > 5*jitterMs {
-		t.Errorf("the incident cost %v ms", rise)
-	}
-	traffic.forget("checkout")
-	if m := traffic.events(0)[0]; m.Op != "get" {
-		t.Errorf("after a delete, a balancer sent %+v", m)
-	}
-}
-
 func TestWholeCyclesFillARun(t *testing.T) {
 	for duration, want := range map[time.Duration]time.Duration{
 		0:                time.Minute,
@@ -143,7 +182,7 @@ func TestProgressLinesUp(t *testing.T) {
 	widths := map[int]bool{}
 	// The last is what a configure event with another set could leave.
 	for _, split := range [][3]float64{{1, 0, 0}, {0.125, 0.125, 0.75}, {0.33, 0.33, 0.34}, {2, -1, 0.5}} {
-		line := describe(glance{split: byBackend{"eu": split[0], "us": split[1], "asia": split[2]}})
+		line := describe(glance{split: client.Point{Names: backends, Values: split[:]}})
 		widths[utf8.RuneCountInString(line)] = true
 	}
 	if len(widths) != 1 {

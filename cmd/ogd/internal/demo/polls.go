@@ -1,10 +1,15 @@
 package demo
 
 import (
+	"context"
 	_ "embed"
 	"encoding/csv"
 	"strconv"
 	"strings"
+
+	"github.com/ogd/ogd/client"
+	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
 )
 
 const pollsKey = "approval"
@@ -23,7 +28,7 @@ const (
 
 // day is one row.
 type day struct {
-	polls    map[string]float64
+	polls    learner.Vector
 	estimate float64
 }
 
@@ -41,40 +46,44 @@ func newPolls() (*polls, error) {
 	}
 	p, header := new(polls), rows[0]
 	for _, row := range rows[1:] {
-		d := day{polls: map[string]float64{}}
+		d := day{polls: learner.Vector{Names: header[firstPollsterColumn:]}}
 		if d.estimate, err = strconv.ParseFloat(row[estimateColumn], 64); err != nil {
 			return nil, err
 		}
-		for i := firstPollsterColumn; i < len(row); i++ {
-			if d.polls[header[i]], err = strconv.ParseFloat(row[i], 64); err != nil {
+		for _, cell := range row[firstPollsterColumn:] {
+			poll, err := strconv.ParseFloat(cell, 64)
+			if err != nil {
 				return nil, err
 			}
+			d.polls.Values = append(d.polls.Values, poll)
 		}
 		p.days = append(p.days, d)
 	}
 	return p, nil
 }
 
-// events returns the days that have come due. Each cycle goes through them all.
-func (p *polls) events(cycles float64) []message {
-	var messages []message
+// advance goes through all the days in each cycle.
+func (p *polls) advance(_ context.Context, ogd *client.Client, cycles float64) error {
 	for due := int(cycles * float64(len(p.days))); p.sent < due; p.sent++ {
 		d := &p.days[p.sent%len(p.days)]
 		p.evenTotal += d.evenLoss()
-		messages = append(messages, message{Key: pollsKey, Features: d.polls, Label: &d.estimate})
+		example := learner.Feedback{Features: d.polls, Label: d.estimate, HasLabel: true}
+		if err := ogd.Send(pollsKey, &event.Event{Feedback: example}); err != nil {
+			return err
+		}
 	}
-	return messages
+	return nil
 }
 
 // evenLoss is the squared error of the plain average.
 func (d *day) evenLoss() float64 {
 	miss := -d.estimate
-	for _, poll := range d.polls {
-		miss += poll / float64(len(d.polls))
+	for _, poll := range d.polls.Values {
+		miss += poll / float64(len(d.polls.Values))
 	}
 	return miss * miss
 }
 
-func (p *polls) evenLosses() []baseline {
+func (p *polls) baselines() []baseline {
 	return []baseline{{pollsKey, p.evenTotal / float64(p.sent)}}
 }

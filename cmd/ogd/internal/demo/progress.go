@@ -7,9 +7,11 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/ogd/ogd/client"
 )
 
-const barWidth = 36
+const barWidth = 30
 
 // shades draw the backends in a bar.
 var shades = []string{"█", "▒", "░"}
@@ -24,14 +26,16 @@ func writeWelcome(out io.Writer, dashboard, broker string) {
 }
 
 func writePlan(out io.Writer, duration time.Duration) {
-	fmt.Fprintf(out, `Two streams learn from feedback, with no step size to tune:
+	fmt.Fprintf(out, `Three streams learn from single events, with nothing to tune:
 
   %s  Three simulated sites each split their requests among three backends.
-                They report latencies, and play the split that ogd publishes in answer.
+                Each request reports only its own backend and latency.
+  %s   Simulated visitors each see one of three pages, and sign up or not.
+                Page %s is the best, which ogd has to find out.
   %s    Five pollsters are blended to match FiveThirtyEight's approval rating.
                 (Real data: FiveThirtyEight, via the River project, BSD-3-Clause.)
 
-`, trafficStream, pollsStream)
+`, trafficStream, abtestStream, bestVariant, pollsStream)
 	if duration == 0 {
 		fmt.Fprintln(out, "Press Ctrl-C to stop and see the results.")
 	} else {
@@ -39,7 +43,16 @@ func writePlan(out io.Writer, duration time.Duration) {
 	}
 }
 
-// progress follows one balancer in plain lines, which read as well in a log as
+// glance is the first site and the A/B test at one moment.
+type glance struct {
+	key       string
+	split     client.Point
+	latencyMs float64
+	degraded  bool
+	bestShare float64 // of the visitors, who see the best variant
+}
+
+// progress writes glances in plain lines, which read as well in a log as
 // on a terminal.
 type progress struct {
 	out               *bufio.Writer
@@ -64,8 +77,7 @@ func (p *progress) update(elapsed time.Duration, now glance) error {
 		}
 		fmt.Fprintf(p.out, "%8s%s %s\n", "", slowBackend, change)
 	}
-	// The first split is worth a moment's wait.
-	if elapsed >= p.due && (now.split != nil || elapsed >= p.interval) {
+	if elapsed >= p.due {
 		p.due = elapsed.Truncate(p.interval) + p.interval
 		fmt.Fprintf(p.out, "%6v  %s\n", elapsed.Truncate(time.Second), describe(now))
 	}
@@ -77,23 +89,20 @@ func (p *progress) writeHeader(key string) {
 	for i, name := range backends {
 		fmt.Fprintf(p.out, " %7s", shades[i]+" "+name)
 	}
-	fmt.Fprintln(p.out, "  latency")
+	fmt.Fprintln(p.out, "  latency  page "+bestVariant)
 }
 
 func describe(now glance) string {
-	if now.split == nil {
-		return "waiting for ogd to publish a split"
-	}
 	var bar, shares strings.Builder
 	var total float64
 	var drawn int
 	for i, name := range backends {
 		// Rounding the running total keeps every bar the same length.
-		total += now.split[name]
+		total += now.split.Value(name)
 		end := min(max(drawn, int(math.Round(total*barWidth))), barWidth)
 		bar.WriteString(strings.Repeat(shades[i], end-drawn))
 		drawn = end
-		fmt.Fprintf(&shares, " %6.0f%%", 100*now.split[name])
+		fmt.Fprintf(&shares, " %6.0f%%", 100*now.split.Value(name))
 	}
-	return fmt.Sprintf("%-*s%s  %4.0f ms", barWidth, &bar, &shares, now.latencyMs)
+	return fmt.Sprintf("%-*s%s  %4.0f ms  %5.0f%%", barWidth, &bar, &shares, now.latencyMs, 100*now.bestShare)
 }

@@ -3,14 +3,15 @@ package demo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
+	"log/slog"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/ogd/ogd/cmd/ogd/internal/query"
 	"github.com/ogd/ogd/cmd/ogd/internal/service"
-	"github.com/ogd/ogd/consumer"
-	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/config"
+	"github.com/ogd/ogd/internal/stream"
 )
 
 // A cycle is one pass over the polls, and one incident in the traffic.
@@ -21,60 +22,61 @@ const (
 	minTick       = 10 * time.Millisecond
 )
 
-// simulation runs both producers by one clock.
+// patience is how long the service may take to give the first points, and to save the last.
+const patience = 30 * time.Second
+
+// simulation runs the jobs by one clock.
 type simulation struct {
-	traffic *traffic
-	polls   *polls
-
-	trafficStream, pollsStream *stream
-	splits                     *kafkaio.Follower
+	traffic   *traffic
+	producers map[string]*producer // by stream
+	reader    *query.Reader
 }
 
-func newSimulation(ctx context.Context, clients service.Clients, trafficConfig, pollsConfig consumer.Stream) (s *simulation, err error) {
-	s = &simulation{traffic: newTraffic()}
-	if s.polls, err = newPolls(); err != nil {
-		return nil, err
+// connect opens a producer for each stream, and waits for its keys' first points.
+func (s *simulation) connect(ctx context.Context, cfg *config.Config, servers service.Clients, log *slog.Logger) error {
+	polls, err := newPolls()
+	if err != nil {
+		return err
 	}
-	if s.trafficStream, err = openStream(ctx, clients, trafficConfig); err != nil {
-		return nil, err
-	}
-	if s.pollsStream, err = openStream(ctx, clients, pollsConfig); err != nil {
-		return nil, err
-	}
-	s.splits, err = kafkaio.NewFollower(ctx, clients.Kafka, trafficConfig.Output, kafkaio.Span{SkipOld: true})
-	return s, err
-}
-
-// run sends events for the duration, or for good if that is 0, while it follows
-// the published splits.
-func (s *simulation) run(ctx context.Context, duration time.Duration, out io.Writer) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return s.splits.Run(ctx, s.follow) })
-	group.Go(func() error {
-		defer stop()
-		return s.produce(ctx, duration, out)
-	})
-	return group.Wait()
-}
-
-func (s *simulation) follow(_ kafkaio.Partition, records []kafkaio.Record) error {
-	for _, record := range records {
-		if record.Value == nil {
-			s.traffic.forget(string(record.Key))
+	s.traffic, s.producers, s.reader = newTraffic(), map[string]*producer{}, query.New(servers.Store, nil, cfg.Streams)
+	jobs := map[string]job{trafficStream: s.traffic, abtestStream: newABTest(), pollsStream: polls}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for _, config := range cfg.Streams {
+		j, ours := jobs[config.Name]
+		if !ours {
 			continue
 		}
-		output, err := s.trafficStream.Format.DecodeOutput(record.Value)
+		if _, err := stream.EnsureTopics(ctx, servers.Kafka, config); err != nil {
+			return err
+		}
+		log := log
+		if config.Name == trafficStream {
+			log = slog.New(slog.DiscardHandler) // Its mistakes are meant, and the others tell of any outage.
+		}
+		p, err := openProducer(ctx, j, cfg.Kafka, config, log)
 		if err != nil {
 			return err
 		}
-		s.traffic.adopt(&output)
+		s.producers[config.Name] = p
+		for _, b := range j.baselines() {
+			if _, err := p.sync(ctx, b.key); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-func (s *simulation) produce(ctx context.Context, duration time.Duration, out io.Writer) error {
+func (s *simulation) close() (err error) {
+	for _, p := range s.producers {
+		err = errors.Join(err, p.ogd.Close())
+	}
+	return err
+}
+
+// run sends events for the duration, or for good if that is 0.
+func (s *simulation) run(ctx context.Context, duration time.Duration, out io.Writer) error {
 	cycle := cycleOf(duration)
 	ticker := time.NewTicker(max(minTick, cycle/ticksPerCycle))
 	defer ticker.Stop()
@@ -89,13 +91,16 @@ func (s *simulation) produce(ctx context.Context, duration time.Duration, out io
 		elapsed = time.Since(start)
 		elapsed = min(elapsed, cmp.Or(duration, elapsed))
 		cycles := float64(elapsed) / float64(cycle)
-		if err := s.trafficStream.send(ctx, s.traffic.events(cycles)); err != nil {
-			return err
+		for _, p := range s.producers {
+			if err := p.advance(ctx, p.ogd, cycles); err != nil {
+				return err
+			}
 		}
-		if err := s.pollsStream.send(ctx, s.polls.events(cycles)); err != nil {
-			return err
+		now, err := s.glance(ctx, cycles)
+		if err == nil {
+			err = lines.update(elapsed, now)
 		}
-		if err := lines.update(elapsed, s.traffic.glance(cycles)); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -111,15 +116,22 @@ func cycleOf(duration time.Duration) time.Duration {
 	return duration / ((duration-1)/maxCycle + 1)
 }
 
+func (s *simulation) glance(ctx context.Context, cycles float64) (glance, error) {
+	first := s.traffic.sites[0]
+	split, splitErr := s.producers[trafficStream].ogd.Point(ctx, first.key)
+	variants, variantsErr := s.producers[abtestStream].ogd.Point(ctx, abtestKey)
+	return glance{first.key, split, first.recentMs, degraded(cycles), variants.Value(bestVariant)}, cmp.Or(splitErr, variantsErr)
+}
+
 // report writes each key's results, once the service has saved them.
-func (s *simulation) report(ctx context.Context, out io.Writer) error {
-	traffic, err := s.trafficStream.results(ctx, s.traffic.evenLosses())
-	if err != nil {
-		return err
+func (s *simulation) report(ctx context.Context, out io.Writer) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	results := map[string][]result{}
+	for name, p := range s.producers {
+		if results[name], err = p.results(ctx, s.reader); err != nil {
+			return err
+		}
 	}
-	polls, err := s.pollsStream.results(ctx, s.polls.evenLosses())
-	if err != nil {
-		return err
-	}
-	return writeResults(out, traffic, polls)
+	return writeResults(out, results)
 }
