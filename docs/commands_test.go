@@ -10,9 +10,9 @@ import (
 	"github.com/ogd/ogd/internal/testenv"
 )
 
-func TestOneEventAndItsAnswer(t *testing.T) {
+func TestAFirstStream(t *testing.T) {
 	t.Parallel()
-	readme := readPage(t, "../README.md").section(t, "One event and its answer")
+	readme := readPage(t, "../README.md").section(t, "A first stream")
 	s, listen := newShell(t), testenv.FreeAddr(t)
 	s.write("ogd.yaml", readme.blocks("yaml")[0]+fmt.Sprintf("kafka: {brokers: [%q]}\nredis: {url: %q}\nhttp: {listen: %q}\n",
 		testenv.FreeAddr(t), "redis://"+testenv.FreeAddr(t), listen))
@@ -29,7 +29,7 @@ func TestOneEventAndItsAnswer(t *testing.T) {
 		t.Error("the page on the API shows no commands")
 	}
 	for _, command := range commands {
-		s.await(strings.ReplaceAll(command, "localhost:9464", listen), `{"key":"checkout","round":2,"steps":1,`)
+		s.await(strings.ReplaceAll(command, "localhost:9464", listen), `{"key":"checkout","round":152,"steps":151,`)
 	}
 }
 

@@ -1,10 +1,12 @@
 package docs
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -48,16 +50,35 @@ func (s *shell) run(script string) string {
 	return string(output)
 }
 
-// lastDigits differ between CPU types.
-var lastDigits = regexp.MustCompile(`(\.\d{10})\d+`)
+// shortened matches a share that a page cuts short, as in 0.52…
+var shortened = regexp.MustCompile(`(0\.\d+)…`)
+
+// holds reports whether an output has the shown text. A shortened share need only be near.
+func holds(output, shown string) bool {
+	pattern := shortened.Split(shown, -1)
+	for i := range pattern {
+		pattern[i] = regexp.QuoteMeta(pattern[i])
+	}
+	match := regexp.MustCompile(strings.Join(pattern, `([\d.]+)`)).FindStringSubmatch(output)
+	if match == nil {
+		return false
+	}
+	for i, share := range shortened.FindAllStringSubmatch(shown, -1) {
+		got, _ := strconv.ParseFloat(match[i+1], 64)
+		want, _ := strconv.ParseFloat(share[1], 64)
+		if math.Abs(got-want) > 0.1 {
+			return false
+		}
+	}
+	return true
+}
 
 // await runs a script until it succeeds and its output holds the wanted text.
 func (s *shell) await(script, want string) {
 	s.t.Helper()
-	want = lastDigits.ReplaceAllString(want, "$1")
 	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 		output, err := s.command(script).Output()
-		if err == nil && strings.Contains(lastDigits.ReplaceAllString(string(output), "$1"), want) {
+		if err == nil && holds(string(output), want) {
 			return
 		}
 		if time.Now().After(deadline) {
