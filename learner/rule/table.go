@@ -82,7 +82,7 @@ var table = []kind{
 	{name: "ftrl", layout: 1, optional: []string{"rate", "l1", "l2"}, needs: boxOrNoSet, sparse: true, build: newFTRL},
 	{name: "gradual", layout: 1, needs: boundedSet, sparse: true, build: newGradual},
 	{name: "strongly_convex", layout: 1, required: []string{"modulus"}, needs: anySet, build: newStronglyConvex},
-	{name: "tracking", layout: 1, needs: boundedSet, build: newTracking},
+	{name: "tracking", layout: 2, needs: boundedSet, build: newTracking},
 }
 
 func kindOf(name string) *kind {

@@ -17,6 +17,7 @@ import (
 // sees only the mixture's gradient, and would otherwise wander far from it. And as
 // a descent always lags a steady movement, all are first carried along by a drift,
 // which is a second mixture, of running means of the point's own moves.
+// [boldness] holds both the drift and the step sizes back where they would do harm.
 type tracking struct {
 	Problem
 	diameter float64
@@ -37,7 +38,8 @@ const (
 type trackingHead struct {
 	gradientScale
 	paces, drifts panel
-	heldRound     float64 // the round of the offers that await their gradient
+	heldRound     float64  // the round of the offers that await their gradient
+	boldness      boldness // since layout 2
 }
 
 type trackingRow struct {
@@ -58,6 +60,19 @@ func (r *tracking) Layout() Layout {
 	return Layout{Head: step.FloatsIn[trackingHead](), Row: step.FloatsIn[trackingRow]()}
 }
 
+// EarlierLayout is that of version 1, whose head ended before the boldness.
+func (r *tracking) EarlierLayout(int) Layout {
+	layout := r.Layout()
+	layout.Head -= step.FloatsIn[boldness]()
+	return layout
+}
+
+// Upgrade leaves the boldness at 0, since the key may be in the middle of a surge.
+func (r *tracking) Upgrade(to, from *State, _ int, _ *Scratch) {
+	copy(to.Head, from.Head)
+	copy(to.Rows, from.Rows)
+}
+
 func (r *tracking) Begin(s *State, _ *Scratch) {
 	clear(s.Rows)
 	step.Head[trackingHead](s).heldRound = 0
@@ -69,7 +84,7 @@ func (r *tracking) Step(s *State, f *Feedback, w *Scratch) {
 	}
 	h, rows := step.Head[trackingHead](s), step.View[trackingRow](s.Rows)
 	h.setRoot(h.gradientScale[scaleRoot] * math.Sqrt(trackingScaleFade))
-	h.admit(f, wildRatio)
+	h.measure(f)
 	// Offers are judged by the gradient of their own round. A late one would favour
 	// whichever had chased it hardest, and the point would swing.
 	due := float64(s.Round-f.Delay) >= h.heldRound
@@ -80,11 +95,12 @@ func (r *tracking) Step(s *State, f *Feedback, w *Scratch) {
 
 	n := len(s.Point)
 	// With the root that is in Q, steps shrink as 1/(1 + delay), as stability asks.
-	eta := trackingFastest * h.rate(r.diameter) / math.Sqrt(float64(1+f.Delay))
+	eta := h.boldness.fastest(h.gradientScale[scaleRoot]) * h.rate(r.diameter) / math.Sqrt(float64(1+f.Delay))
 	work := w.Floats(3 * n)
 	ahead, x, mixture := work[:n], work[n:2*n], work[2*n:]
 	for i := range rows {
-		ahead[i], mixture[i] = s.Point[i]+floats.Dot(h.drifts.weights[:trackingDrifts], rows[i].drifts[:]), 0
+		drift := floats.Dot(h.drifts.weights[:trackingDrifts], rows[i].drifts[:])
+		ahead[i], mixture[i] = s.Point[i]+h.boldness.share*drift, 0
 	}
 	for k, weight := range h.paces.weights {
 		for i := range rows {
@@ -104,6 +120,19 @@ func (r *tracking) Step(s *State, f *Feedback, w *Scratch) {
 		}
 	}
 	copy(s.Point, mixture)
+}
+
+// measure adds a gradient to Q and to the boldness, after scaling it down if it is wild.
+func (h *trackingHead) measure(f *Feedback) {
+	b := &h.boldness
+	b.observe(f.Norm, h.gradientScale[scaleRoot])
+	excess, dropped := h.admit(f, wildRatio)
+	if dropped > 0 {
+		b.peak, b.count = 0, 0
+	}
+	if b.peak *= trackingFade; excess == 0 {
+		b.peak = max(b.peak, f.Norm)
+	}
 }
 
 // charge weighs each descent and each drift by what it would have lost.
