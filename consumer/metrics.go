@@ -43,6 +43,7 @@ type streamMetrics struct {
 	events, withheld, repeats, clipped, cacheMisses, waivers prometheus.Counter
 	rejected, recoveries, retries                            *prometheus.CounterVec
 	latency, regretRatio, saveSeconds                        prometheus.Histogram
+	dropped                                                  *prometheus.CounterVec
 	loss, delay                                              *total
 }
 
@@ -79,6 +80,7 @@ func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetri
 		rejected:    counters("ogd_rejected_events_total", "Events sent to the dead letters.", "reason", engine.Reasons()...),
 		recoveries: counters("ogd_recoveries_total", "Times that a partition was recovered from its checkpoint or rebuilt.", "cause",
 			causeAssigned, causeClaimLost, causeSequence, causeRebuild, causeResumed, causeError),
+		dropped:     counters("ogd_dropped_key_settings_total", "Keys' own sets and rules that did not fit a changed model.", "setting", "set", "rule"),
 		retries:     counters("ogd_retries_total", "Calls that failed and were tried again.", "dependency", "kafka", "redis"),
 		latency:     histogram("ogd_event_latency_seconds", "Time from an event's timestamp until its output is acknowledged, sampled.", seconds),
 		saveSeconds: histogram("ogd_checkpoint_duration_seconds", "Time taken to save a checkpoint.", seconds),
@@ -90,6 +92,10 @@ func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetri
 
 func (m *streamMetrics) addStats(stats engine.Stats) {
 	m.clipped.Add(float64(stats.Clipped))
+	if stats.DroppedKey != "" {
+		m.dropped.WithLabelValues("set").Add(float64(stats.DroppedSets))
+		m.dropped.WithLabelValues("rule").Add(float64(stats.DroppedRules))
+	}
 	m.loss.add(uint64(stats.Losses), stats.LossSum)
 	m.delay.add(uint64(stats.Delays), float64(stats.DelaySum))
 }

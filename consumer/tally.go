@@ -61,8 +61,13 @@ func (t *tally) countRejection(input *kafkaio.Record, result *engine.Result) {
 func (t *tally) takeStats() {
 	stats := t.engine.TakeStats()
 	t.summary.AddLoss(stats.Losses, stats.LossSum)
-	if t.live {
-		t.p.stream.metrics.addStats(stats)
+	if !t.live {
+		return
+	}
+	t.p.stream.metrics.addStats(stats)
+	if stats.DroppedKey != "" {
+		t.p.log.Warn("keys lost their own set or rule, which does not fit the changed model; configure them again",
+			"sets", stats.DroppedSets, "rules", stats.DroppedRules, "latest_key", clip(stats.DroppedKey), "cause", clip(stats.DroppedCause))
 	}
 }
 

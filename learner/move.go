@@ -2,7 +2,7 @@ package learner
 
 import (
 	"cmp"
-	"math"
+	"errors"
 	"slices"
 
 	"github.com/ogd/ogd/learner/set"
@@ -13,44 +13,84 @@ import (
 // step size if the rule is of the same type. If neither its set, its rule nor its
 // coordinates change, it keeps its regret too.
 //
-// A key keeps its own set and rule as far as m allows them. If it took its shape
-// from an event, and the new set is empty or undefined in that shape, it stays in
+// A key keeps its own set and rule as far as m allows them, with the set rewritten for
+// coordinates that come or go. Move returns what it could not keep. If the key took its
+// shape from an event, and the new set is empty or undefined in that shape, it stays in
 // its old set until a model comes that fits. If m declares the dimension that the
 // old model left open, a key of another is cut or padded to it.
-func (l *Learner) Move(m *Model, w *Scratch) {
+func (l *Learner) Move(m *Model, w *Scratch) Dropped {
 	old := l.plan
 	if old.model == m {
-		return
+		return Dropped{}
 	}
 	w = w.orNew()
-	p := m.successor(old)
-	if old.rule != nil && p.rule != nil && old.equal(p.shape) && old.sameRule(p) && old.inForceJSON == p.inForceJSON {
+	p, dropped := m.successor(old)
+	switch {
+	case old.rule != nil && p.rule != nil && old.equal(p.shape) && old.sameRule(p) && old.inForceJSON == p.inForceJSON:
 		l.plan = p
-		return
+	case l.inherit(p, w):
+	default:
+		if l.change(p, w); !l.finite() {
+			l.begin(p, Vector{}, 0, w)
+		}
 	}
-	if l.inherit(p, w) {
-		return
-	}
-	if l.change(p, w); !l.finite() {
-		l.begin(p, Vector{}, 0, w)
-	}
+	return dropped
+}
+
+// Dropped tells what a key lost of its own settings when it moved to another model.
+type Dropped struct {
+	Set, Rule bool
+	Cause     string // why they did not fit; empty if nothing was lost
 }
 
 var wholeSpace = &set.Spec{Type: "box"}
 
 // successor returns the plan in m that keeps the most of old.
-func (m *Model) successor(old *plan) *plan {
-	kept, s := old.own.chosen(), m.shapeFor(old.shape)
-	if kept.Set != nil && old.names != nil && s.names != nil && !old.equal(s) {
-		kept.Set = renamed(*kept.Set, old.shape, s)
-	}
-	stranded := overrides{Set: cmp.Or(old.inForce.Set, wholeSpace), Rule: old.inForce.Rule, Stranded: true}
-	for _, own := range []overrides{kept, {Set: kept.Set}, {Rule: kept.Rule}, {}, stranded, {Set: stranded.Set, Stranded: true}} {
-		if p, err := m.planFor(s, own); err == nil {
-			return p
+func (m *Model) successor(old *plan) (*plan, Dropped) {
+	own, s := old.own.chosen(), m.shapeFor(old.shape)
+	sets := m.ownSetsFor(old, s)
+	// A key's set guards what it publishes, so it matters more than the key's rule.
+	var candidates []overrides
+	for _, with := range []overrides{{Rule: own.Rule}, {}, {Rule: old.inForce.Rule, RuleLeft: true}} {
+		for _, with.Set = range sets {
+			candidates = append(candidates, with)
 		}
 	}
-	return m.first
+	stranded := overrides{Set: cmp.Or(old.inForce.Set, wholeSpace), Rule: old.inForce.Rule, Stranded: true}
+	candidates = append(candidates, overrides{Rule: own.Rule}, overrides{}, stranded, overrides{Set: stranded.Set, Stranded: true})
+
+	next, cause := m.first, error(nil)
+	for _, c := range candidates {
+		p, err := m.planWith(s, c, old)
+		if err == nil {
+			next = p
+			break
+		}
+		cause = cmp.Or(cause, err)
+	}
+	kept := next.own.chosen()
+	dropped := Dropped{Set: own.Set != nil && kept.Set == nil, Rule: own.Rule != nil && kept.Rule == nil}
+	if dropped.Set || dropped.Rule {
+		dropped.Cause = cause.Error()
+	}
+	return next, dropped
+}
+
+// planWith is like planFor, but refuses overrides that would serve the key of old badly.
+func (m *Model) planWith(s shape, own overrides, old *plan) (*plan, error) {
+	if err := checkOwnSetSize(own.chosen().Set, s.n); err != nil {
+		return nil, err
+	}
+	p, err := m.planFor(s, own)
+	switch {
+	case err != nil:
+		return nil, err
+	case own.RuleLeft && p.input != m.first.input:
+		return nil, errors.New("the rule that suits the key's set cannot learn from the new model's events")
+	case own.chosen().Set != nil && old.outline().Bounded && !p.outline().Bounded:
+		return nil, errors.New("the key's set has no bounds for the new coordinates")
+	}
+	return p, nil
 }
 
 // shapeFor returns the shape in m of a key that has had the shape s: the model's
@@ -70,34 +110,4 @@ func (m *Model) shapeFor(s shape) shape {
 		}
 	}
 	return named(names)
-}
-
-// renamed rewrites a key's own set for other coordinates, so that a backend which
-// was drained stays so when another is added or removed.
-func renamed(spec set.Spec, from, to shape) *set.Spec {
-	kept, _ := indexOf(to.names) // the names of plans are checked
-	rewrite := func(v *set.Vector) *set.Vector {
-		values, err := v.Resolve(from.n, from.names, math.NaN())
-		if err != nil || isNumber(v) {
-			return v
-		}
-		byName := map[string]float64{}
-		for i, name := range from.names {
-			if _, ok := kept[name]; ok && !math.IsNaN(values[i]) {
-				byName[name] = values[i]
-			}
-		}
-		if len(byName) == 0 {
-			return nil
-		}
-		return set.Named(byName)
-	}
-	spec.Lower, spec.Upper, spec.Center, spec.Costs = rewrite(spec.Lower), rewrite(spec.Upper), rewrite(spec.Center), rewrite(spec.Costs)
-	spec.A, spec.AEq = slices.Clone(spec.A), slices.Clone(spec.AEq)
-	for _, rows := range [][]*set.Vector{spec.A, spec.AEq} {
-		for i, row := range rows {
-			rows[i] = rewrite(row)
-		}
-	}
-	return &spec
 }

@@ -16,6 +16,9 @@ type overrides struct {
 	// Stranded tells that the key did not choose Set and Rule: they are left from
 	// an earlier model, because the current one's set is empty in the key's shape.
 	Stranded bool `json:"stranded,omitempty"`
+	// RuleLeft tells that the key did not choose Rule: it is left from an earlier model,
+	// because the current one's rule cannot serve the key's own set.
+	RuleLeft bool `json:"rule_left,omitempty"`
 	// Default is the rule that an earlier release's default gave to the key. It
 	// lasts until the key is configured, or moved to another model.
 	Default *rule.Spec `json:"default,omitempty"`
@@ -25,6 +28,9 @@ type overrides struct {
 func (c overrides) chosen() overrides {
 	if c.Stranded {
 		return overrides{}
+	}
+	if c.RuleLeft {
+		return overrides{Set: c.Set}
 	}
 	return overrides{Set: c.Set, Rule: c.Rule}
 }

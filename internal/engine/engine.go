@@ -169,7 +169,7 @@ func (e *Engine) apply(cell uint64) error {
 
 func (e *Engine) applyKnown(k *entry) error {
 	if from := k.epoch; from < e.epoch {
-		err := e.history.advance(k, e.epoch, &e.scratch)
+		err := e.history.advance(k, e.epoch, &e.scratch, &e.stats)
 		if k.epoch != from {
 			e.cache.changed(k)
 		}

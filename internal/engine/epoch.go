@@ -168,23 +168,24 @@ func (h *history) model(epoch int32) *model {
 // advance brings a key to an epoch. It passes through each one on the way, so
 // a key that had no event under some of them ends as one that did. It skips
 // those whose models it cannot take, and fails if the last is one of them.
-func (h *history) advance(k *entry, to int32, w *learner.Scratch) (err error) {
+// It counts in stats what the key loses of its own settings.
+func (h *history) advance(k *entry, to int32, w *learner.Scratch, stats *Stats) (err error) {
 	next := k.epoch + 1
 	if k.epoch < 0 {
 		next = to
 	}
 	for ; next <= to; next++ {
-		err = h.move(k, next, w)
+		err = h.move(k, next, w, stats)
 	}
 	return err
 }
 
-func (h *history) move(k *entry, to int32, w *learner.Scratch) error {
+func (h *history) move(k *entry, to int32, w *learner.Scratch, stats *Stats) error {
 	if old, next := h.model(k.epoch).Model, h.model(to).Model; next != old {
 		if err := next.Follows(old); err != nil {
 			return reject(ReasonOtherModel, "the key learned under a model that the stream's cannot follow: %v", err)
 		}
-		k.learner.Move(next, w)
+		stats.countDropped(k, k.learner.Move(next, w))
 		k.ids.trim(next.IDWindow())
 		k.published = nil // The coordinates may be others now.
 	}

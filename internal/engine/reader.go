@@ -73,7 +73,7 @@ func (r *Reader) restoreAt(key string, state []byte, offset int64) (*entry, erro
 	if err != nil {
 		return nil, err
 	}
-	if err := r.history.advance(k, r.history.at(offset), &r.scratch); err != nil {
+	if err := r.history.advance(k, r.history.at(offset), &r.scratch, new(Stats)); err != nil {
 		return nil, fmt.Errorf("key %q: %w", key, err)
 	}
 	return k, nil

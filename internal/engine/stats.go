@@ -15,6 +15,22 @@ type Stats struct {
 	Clipped int64
 	// Delays steps said which round they played, DelaySum rounds ago in all.
 	Delays, DelaySum int64
+	// DroppedSets and DroppedRules keys lost their own set or rule to a change of model.
+	// The latest was DroppedKey, for DroppedCause.
+	DroppedSets, DroppedRules int64
+	DroppedKey, DroppedCause  string
+}
+
+func (s *Stats) countDropped(k *entry, dropped learner.Dropped) {
+	if dropped.Set {
+		s.DroppedSets++
+	}
+	if dropped.Rule {
+		s.DroppedRules++
+	}
+	if dropped.Set || dropped.Rule {
+		s.DroppedKey, s.DroppedCause = k.key, dropped.Cause
+	}
 }
 
 // count adds the event in hand to the stats, if it was a step.
