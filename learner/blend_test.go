@@ -95,6 +95,33 @@ func TestBlendOutlivesWildValuesWeightsAndUnits(t *testing.T) {
 	}
 }
 
+func TestBlendIsNotFlatteredByLateLabels(t *testing.T) {
+	const delay = 30
+	for _, givesRound := range []bool{true, false} {
+		k, rng := newKey(t, blendModel), seeded(54)
+		var waiting []*learner.Feedback
+		var got, even float64
+		errs := make([]float64, 3) // Each forecast's error lasts for a few rounds, but not for the delay.
+		for round := range 2000 {
+			errs = minus(times(0.8, errs), noise(rng, 3))
+			f := example(array(errs...), 0)
+			r, err := k.Predict(f, &k.w)
+			if k.must(err); round > 500 {
+				got, even = got+r.Prediction*r.Prediction, even+math.Pow(floats.Sum(errs)/3, 2)
+			}
+			if givesRound {
+				f.Round = k.Round()
+			}
+			if waiting = append(waiting, f); round >= delay {
+				k.step(waiting[round-delay])
+			}
+		}
+		if !(got < 1.15*even) {
+			t.Errorf("round given %v: loss %g, against %g for the best fixed blend", givesRound, got, even)
+		}
+	}
+}
+
 func TestBlendStaysWithinABoundLikeThatOfDescent(t *testing.T) {
 	forEachPairing(t, func(t *testing.T, p pairing) {
 		if p.rule.Type != "blend" {

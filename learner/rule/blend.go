@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogd/ogd/learner/internal/vec"
 	"github.com/ogd/ogd/learner/loss"
+	"github.com/ogd/ogd/learner/rule/auto"
 	"github.com/ogd/ogd/learner/rule/step"
 	"github.com/ogd/ogd/learner/set"
 )
@@ -64,7 +65,8 @@ type blendHead struct {
 	doubtHead gradualHead
 
 	panel      panel
-	newerRound float64
+	delay      auto.LabelDelay
+	newerRound float64 // the round of the newer copies
 	warmUp     float64 // rows left in which only adaptive counts
 
 	miss, leverage usualSize // of a row's error, and of its curvature times its squared length
@@ -161,6 +163,8 @@ func (r *blend) Bound(s *State) float64 {
 	return r.guard.bound(&h.guard) + max(h.lag, 0)
 }
 
+func (r *blend) Asked(s *State, f *Feedback) { step.Head[blendHead](s).delay.Asked(f, s.Round) }
+
 func (r *blend) Step(s *State, f *Feedback, w *Scratch) {
 	b := blendStateOf(s)
 	guard := b.point(blendGuard)
@@ -174,7 +178,7 @@ func (r *blend) Step(s *State, f *Feedback, w *Scratch) {
 	if f.Weight == 0 {
 		return
 	}
-	due := float64(s.Round-f.Delay) >= b.newerRound
+	due := float64(s.Round)-math.Round(b.delay.Labelled(f, s.Round)) >= b.newerRound
 	if due {
 		copy(b.older, b.newer)
 	}

@@ -81,7 +81,7 @@ type Contextual interface {
 	Shares(shares []float64, s *State, f *Feedback, w *Scratch)
 }
 
-// Asker is a Predictor that takes note of the predictions that it is asked for.
+// Asker is a rule that takes note of the predictions that it is asked for.
 type Asker interface {
 	// Asked is told of a prediction for the features of f. It may change only
 	// s.Head, and neither the intercept nor any prediction.

@@ -77,12 +77,12 @@ func TestAColdKeyPassesThroughEachModel(t *testing.T) {
 func TestAKeysOwnSetThatNoLongerFitsIsLoggedAndCounted(t *testing.T) {
 	w := newWorld(t, 1)
 	w.model = "{coordinates: [a, b], set: {type: simplex}}"
-	w.send(0, "drained", `{"op":"configure","set":{"type":"simplex","upper":{"a":0}}}`)
+	w.send(record(0, "drained", `{"op":"configure","set":{"type":"simplex","upper":{"a":0}}}`))
 	w.run()
 	w.model = "{coordinates: [a], set: {type: simplex}}"
 	in := w.start()
 	w.caughtUp()
-	w.send(0, "drained", `{"op":"get"}`)
+	w.send(record(0, "drained", `{"op":"get"}`))
 	in.logged("keys lost their own set or rule", 1)
 	if got := in.metric("ogd_dropped_key_settings_total", `setting="set"`); got != 1 {
 		t.Errorf("%g dropped sets were counted, want 1", got)
