@@ -42,10 +42,6 @@ func (k *keyLoader) nextStride(records []kafkaio.Record) []engine.Record {
 		length = 4 * k.strideLength
 	}
 	length = min(max(length, shortStride), longStride)
-	if keys := k.engine.CachedKeys(); keys > 0 {
-		keyBytes := k.engine.CachedBytes()/keys + 1
-		length = max(1, min(length, min(strideBytes, k.p.cacheBytes/2)/keyBytes))
-	}
 	k.strideLength = length
 	stride := k.records[:min(len(records), length)]
 	for i := range stride {
@@ -56,14 +52,29 @@ func (k *keyLoader) nextStride(records []kafkaio.Record) []engine.Record {
 	return stride
 }
 
-// load gives the engine the stored state of each key in the records, or tells
-// it that the key lives in another partition.
-func (k *keyLoader) load(ctx context.Context, records []engine.Record) error {
+// load gives the engine all that the records need from Redis. It returns the records
+// that are ready, which are fewer if their keys would take too much memory at once.
+func (k *keyLoader) load(ctx context.Context, records []engine.Record) ([]engine.Record, error) {
 	missing := k.engine.Missing(records)
-	k.missed = len(missing) > 0
-	if !k.missed {
-		return nil
+	if keys := k.engine.CachedKeys(); keys > 0 {
+		keyBytes := (k.engine.CachedBytes()-k.engine.PartBytes())/keys + 1
+		if most := max(1, min(strideBytes, k.p.cacheBytes/2)/keyBytes); len(missing) > most {
+			records, k.strideLength = records[:most], most
+			missing = k.engine.Missing(records)
+		}
 	}
+	k.missed = len(missing) > 0
+	if k.missed {
+		if err := k.loadKeys(ctx, records, missing); err != nil {
+			return nil, err
+		}
+	}
+	return records, recovery.AfterLoad(k.engine.FetchWaiting(records))
+}
+
+// loadKeys gives the engine the stored state of each missing key, or tells it that
+// the key lives in another partition.
+func (k *keyLoader) loadKeys(ctx context.Context, records []engine.Record, missing []string) error {
 	k.p.stream.metrics.cacheMisses.Add(float64(len(missing)))
 	var states [][]byte
 	err := k.p.withRedis(ctx, func() (err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/store"
@@ -41,7 +42,7 @@ func recoveryCause(err error) string {
 // streamMetrics counts what this instance does for one stream.
 type streamMetrics struct {
 	events, withheld, repeats, clipped, cacheMisses, waivers prometheus.Counter
-	rejected, recoveries, retries                            *prometheus.CounterVec
+	rejected, joins, recoveries, retries                     *prometheus.CounterVec
 	latency, regretRatio, saveSeconds                        prometheus.Histogram
 	dropped                                                  *prometheus.CounterVec
 	loss, delay                                              *total
@@ -78,6 +79,8 @@ func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetri
 		cacheMisses: counter("ogd_cache_misses_total", "Keys that had to be looked up in Redis."),
 		waivers:     counter("ogd_checksum_waivers_total", "Replays that differed from the outputs of another build or CPU type."),
 		rejected:    counters("ogd_rejected_events_total", "Events sent to the dead letters.", "reason", engine.Reasons()...),
+		joins: counters("ogd_join_results_total", "Requests and outcomes whose wait has ended.", "result",
+			"joined", "defaulted", "unmatched_request", "unmatched_outcome", "dropped"),
 		recoveries: counters("ogd_recoveries_total", "Times that a partition was recovered from its checkpoint or rebuilt.", "cause",
 			causeAssigned, causeClaimLost, causeSequence, causeRebuild, causeResumed, causeError),
 		dropped:     counters("ogd_dropped_key_settings_total", "Keys' own sets and rules that did not fit a changed model.", "setting", "set", "rule"),
@@ -95,6 +98,13 @@ func (m *streamMetrics) addStats(stats engine.Stats) {
 	if stats.DroppedKey != "" {
 		m.dropped.WithLabelValues("set").Add(float64(stats.DroppedSets))
 		m.dropped.WithLabelValues("rule").Add(float64(stats.DroppedRules))
+	}
+	if j := stats.Join; j != (join.Counts{}) {
+		m.joins.WithLabelValues("joined").Add(float64(j.Joined))
+		m.joins.WithLabelValues("defaulted").Add(float64(j.Defaulted))
+		m.joins.WithLabelValues("unmatched_request").Add(float64(j.Expired))
+		m.joins.WithLabelValues("unmatched_outcome").Add(float64(j.Orphaned))
+		m.joins.WithLabelValues("dropped").Add(float64(j.Dropped))
 	}
 	m.loss.add(uint64(stats.Losses), stats.LossSum)
 	m.delay.add(uint64(stats.Delays), float64(stats.DelaySum))
@@ -126,7 +136,7 @@ func (t *total) Collect(metrics chan<- prometheus.Metric) {
 // partitionGauges is what a partition shows of itself. Ages are worked out at
 // the scrape, so that they grow while the partition is stuck.
 type partitionGauges struct {
-	offset, inputEnd, keys, cachedKeys, cachedBytes, stopped atomic.Int64
+	offset, inputEnd, keys, cachedKeys, cachedBytes, pending, stopped atomic.Int64
 	// unsavedSince is in Unix nanoseconds, and 0 when all is saved.
 	unsavedSince atomic.Int64
 }
@@ -154,6 +164,8 @@ var partitionMetrics = []struct {
 		func(g *partitionGauges) float64 { return float64(g.cachedKeys.Load()) }},
 	{partitionDesc("ogd_cache_bytes", "Memory taken by the cached keys."),
 		func(g *partitionGauges) float64 { return float64(g.cachedBytes.Load()) }},
+	{partitionDesc("ogd_join_pending_requests", "Requests that wait for their outcome, or for their window to close."),
+		func(g *partitionGauges) float64 { return float64(g.pending.Load()) }},
 	{partitionDesc("ogd_checkpoint_age_seconds", "Age of the oldest work that no checkpoint covers; 0 when there is none."),
 		(*partitionGauges).unsavedSeconds},
 	{partitionDesc("ogd_partition_stopped", "1 if the partition has stopped and needs an operator."),

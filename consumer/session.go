@@ -204,8 +204,8 @@ func (s *session) consume(ctx context.Context, fetched *kafkaio.Fetched) error {
 		s.p.gauges.unsavedSince.CompareAndSwap(0, time.Now().UnixNano())
 	}
 	for rest := fetched.Records; len(rest) > 0; {
-		records := s.keys.nextStride(rest)
-		if err := s.keys.load(ctx, records); err != nil {
+		records, err := s.keys.load(ctx, s.keys.nextStride(rest))
+		if err != nil {
 			return err
 		}
 		for i := range records {
@@ -236,6 +236,8 @@ func (s *session) answer(ctx context.Context, input *kafkaio.Record, result *eng
 	switch result.Kind {
 	case engine.Skipped:
 		return nil
+	case engine.Failed:
+		return recovery.AfterLoad(result.Err)
 	case engine.Repeat:
 		s.tally.countRepeat()
 		return nil

@@ -61,6 +61,8 @@ func (t *tally) countRejection(input *kafkaio.Record, result *engine.Result) {
 func (t *tally) takeStats() {
 	stats := t.engine.TakeStats()
 	t.summary.AddLoss(stats.Losses, stats.LossSum)
+	t.summary.Join.Add(1, &stats.Join)
+	t.p.gauges.pending.Store(t.summary.Join.Pending)
 	if !t.live {
 		return
 	}

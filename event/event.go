@@ -50,9 +50,10 @@ type ID struct {
 
 // Event is one input record, decoded.
 type Event struct {
-	Key string
-	Op  Op
-	ID  ID
+	Key  string
+	Op   Op
+	ID   ID
+	Time Time
 	// Feedback holds the vectors and numbers. Its Played is the event's
 	// "point", and a "reward" is held as a negative Loss.
 	learner.Feedback
@@ -79,7 +80,7 @@ func (e *Event) Decode(format Format, key, value []byte) error {
 	categories, numerals, missing := e.Categories[:0], e.Numerals[:0], e.Missing[:0]
 	e.Feedback = learner.Feedback{}
 	e.Categories, e.Numerals, e.Missing = categories, numerals, missing
-	e.Intercept, e.ignored = 0, e.ignored[:0]
+	e.Time, e.Intercept, e.ignored = Time{}, 0, e.ignored[:0]
 
 	var err error
 	switch {

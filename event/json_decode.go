@@ -22,7 +22,10 @@ func (e *Event) decodeJSON(value []byte) error {
 		name := s.name()
 		switch f := fieldNamed(name); {
 		case f == 0:
-			if s.skip(1); len(e.ignored) < maxIgnored {
+			if value := s.skip(1); name == "time" {
+				e.Time = jsonTime(value)
+			}
+			if len(e.ignored) < maxIgnored {
 				e.ignored = append(e.ignored, name)
 			}
 		case seen&f != 0:

@@ -70,7 +70,7 @@ func appendJSONEvent(b []byte, e *Event, set, rule []byte) []byte {
 	if rule != nil {
 		b = append(append(append(b, `"rule":`...), rule...), ',')
 	}
-	return closeWith(appendID(b, e.ID), '}')
+	return closeWith(e.Time.appendJSON(appendID(b, e.ID)), '}')
 }
 
 // appendVector appends v and, if it is the features of extras, their categories,

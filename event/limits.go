@@ -31,6 +31,7 @@ const (
 	CodeMixedShapes  = "mixed_shapes"  // fields that do not go together
 	CodeUnknownOp    = "unknown_op"
 	CodeBadKey       = "bad_key"
+	CodeBadTime      = "bad_time"
 )
 
 func refuse(code, format string, args ...any) error {

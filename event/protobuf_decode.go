@@ -73,6 +73,8 @@ func (e *Event) decodeProtobuf(value []byte) error {
 			}
 		case eventProbability:
 			e.Probability = w.float()
+		case eventTime:
+			e.Time = UnixMilli(int64(w.number))
 		case eventRound:
 			e.Round = int64(w.number)
 		case eventSet:

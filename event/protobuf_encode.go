@@ -78,7 +78,7 @@ func (id ID) int64() (int64, bool) {
 
 func appendProtobufEvent(b []byte, e *Event, set, rule []byte) ([]byte, error) {
 	m := eventpb.Event{
-		Key: e.Key, Op: eventpb.Event_Op(e.Op), Round: e.Round, Intercept: e.Intercept, Set: text(set), Rule: text(rule),
+		Key: e.Key, Op: eventpb.Event_Op(e.Op), Round: e.Round, Time: e.Time.protobuf(), Intercept: e.Intercept, Set: text(set), Rule: text(rule),
 		Gradient: protobufVector(&e.Gradient), Features: protobufVector(&e.Features), Point: protobufVector(&e.Played),
 		Label: optional(&e.Label, e.GivesLabel()), Weight: optional(&e.Weight, e.GivesWeight()), Loss: optional(&e.Loss, e.GivesLoss()),
 	}

@@ -35,6 +35,7 @@ const (
 
 	eventChosen         = 18<<3 | sized
 	eventChosenPosition = 19<<3 | varint
+	eventTime           = 21<<3 | varint
 	eventProbability    = 20<<3 | fixed64
 
 	vectorValues = 1<<3 | sized

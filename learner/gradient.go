@@ -37,7 +37,7 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 	}
 	if played != nil {
 		l.regret.chargePlayed(p, played, w)
-	} else if in.Delay > 0 || f.Played.given() {
+	} else if in.Delay > 0 && f.Predicted == nil || f.Played.given() {
 		l.regret.unknown = true
 	}
 	// On a simplex the mean changes neither the regret nor a projected step, but it

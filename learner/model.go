@@ -73,6 +73,9 @@ func newModel(spec Spec, formerDefault *rule.Spec) (*Model, error) {
 	if err := m.first.checkMaxMove(); err != nil {
 		return nil, err
 	}
+	if err := m.checkJoin(); err != nil {
+		return nil, err
+	}
 	m.first.shared = true
 	return m, nil
 }

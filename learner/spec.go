@@ -64,6 +64,8 @@ type Spec struct {
 	// becomes a coordinate named "feature=value".
 	Categorical []string `yaml:"categorical,omitempty" json:"categorical,omitempty"`
 
+	// Join pairs requests with outcomes that come later. Like IDWindow, it is for the caller.
+	Join *JoinSpec `yaml:"join,omitempty" json:"join,omitempty"`
 	// IDWindow is how many event ids a key remembers, to drop repeats. It is for
 	// the caller: a Learner sees no ids.
 	IDWindow *int `yaml:"id_window,omitempty" json:"id_window,omitempty"`
@@ -100,6 +102,9 @@ func (s *Spec) validate() error {
 	}
 	if _, err := indexOf(s.Categorical); err != nil {
 		return field.Errorf("categorical", "categorical: %w", err)
+	}
+	if err := s.Join.validate(); err != nil {
+		return err
 	}
 	return overrides{Set: s.Set, Rule: s.Rule}.validate()
 }

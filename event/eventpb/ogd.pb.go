@@ -127,6 +127,8 @@ type Event struct {
 	Option isEvent_Option `protobuf_oneof:"option"`
 	// The chance with which that option was drawn; 0 if unknown.
 	Probability float64 `protobuf:"fixed64,20,opt,name=probability,proto3" json:"probability,omitempty"`
+	// When it happened, in Unix milliseconds. Only a join reads it.
+	Time *int64 `protobuf:"varint,21,opt,name=time,proto3,oneof" json:"time,omitempty"`
 	// For OP_CONFIGURE, each as a JSON object: {"type":"ball","radius":2}.
 	Set           string `protobuf:"bytes,14,opt,name=set,proto3" json:"set,omitempty"`
 	Rule          string `protobuf:"bytes,16,opt,name=rule,proto3" json:"rule,omitempty"`
@@ -301,6 +303,13 @@ func (x *Event) GetChosenPosition() int32 {
 func (x *Event) GetProbability() float64 {
 	if x != nil {
 		return x.Probability
+	}
+	return 0
+}
+
+func (x *Event) GetTime() int64 {
+	if x != nil && x.Time != nil {
+		return *x.Time
 	}
 	return 0
 }
@@ -696,7 +705,7 @@ var File_event_eventpb_ogd_proto protoreflect.FileDescriptor
 
 const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\n" +
-	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\x9a\x06\n" +
+	"\x17event/eventpb/ogd.proto\x12\x06ogd.v1\"\xbc\x06\n" +
 	"\x05Event\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12 \n" +
 	"\x02op\x18\x02 \x01(\x0e2\x10.ogd.v1.Event.OpR\x02op\x12\x10\n" +
@@ -717,7 +726,8 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\tintercept\x18\x11 \x01(\x01R\tintercept\x12\x18\n" +
 	"\x06chosen\x18\x12 \x01(\tH\x01R\x06chosen\x12)\n" +
 	"\x0fchosen_position\x18\x13 \x01(\x05H\x01R\x0echosenPosition\x12 \n" +
-	"\vprobability\x18\x14 \x01(\x01R\vprobability\x12\x10\n" +
+	"\vprobability\x18\x14 \x01(\x01R\vprobability\x12\x17\n" +
+	"\x04time\x18\x15 \x01(\x03H\x06R\x04time\x88\x01\x01\x12\x10\n" +
 	"\x03set\x18\x0e \x01(\tR\x03set\x12\x12\n" +
 	"\x04rule\x18\x10 \x01(\tR\x04rule\"\x87\x01\n" +
 	"\x02Op\x12\v\n" +
@@ -738,7 +748,8 @@ const file_event_eventpb_ogd_proto_rawDesc = "" +
 	"\x06_labelB\t\n" +
 	"\a_weightB\a\n" +
 	"\x05_lossB\t\n" +
-	"\a_rewardJ\x04\b\x0f\x10\x10\"\xe0\x03\n" +
+	"\a_rewardB\a\n" +
+	"\x05_timeJ\x04\b\x0f\x10\x10\"\xe0\x03\n" +
 	"\x06Output\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05round\x18\x02 \x01(\x03R\x05round\x12&\n" +

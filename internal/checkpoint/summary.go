@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/join"
 )
 
 // Listed is the length of a summary's lists.
@@ -25,6 +26,8 @@ type Summary struct {
 	// LossTotal is the sum of Losses losses, from the events that tell theirs.
 	Losses    int64   `json:"losses"`
 	LossTotal float64 `json:"loss_total"`
+	// Join counts what has become of requests and outcomes.
+	Join join.Counts `json:"join,omitzero"`
 	// Recent holds the last rejections, oldest first.
 	Recent []Rejection `json:"recent,omitempty"`
 	// MostRegret holds keys by falling regret.

@@ -41,6 +41,7 @@ func (e *Engine) describe(after *learner.Learner, step *learner.Result, before *
 	}
 	if after.Sparse() {
 		e.listChanges(out, step.Changed, before)
+		e.addMoved(out)
 	}
 	out.Intercept, out.HasIntercept = after.Intercept()
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"unsafe"
 
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 )
@@ -12,6 +13,7 @@ type entry struct {
 	key       string
 	ids       *idWindow
 	published *lastPublished
+	join      *join.Key       // nil until the key has had an event under a join
 	parts     *parts.Set      // nil if the key has none
 	learner   learner.Learner // by value, which saves a read from memory
 	epoch     int32
@@ -70,7 +72,7 @@ func (c *cache) changed(k *entry) {
 }
 
 func (c *cache) recount(k *entry) {
-	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes() + k.parts.SizeBytes()
+	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes() + k.parts.SizeBytes() + k.join.SizeBytes()
 	if k.deleted {
 		size += int(unsafe.Sizeof(k.learner))
 	} else {
@@ -142,6 +144,9 @@ func (e *Engine) LargestKeyBytes() int { return e.cache.largestBytes }
 // DirtyBytes is the share of [Engine.CachedBytes] that cannot be evicted before a
 // save. The save writes about as much, or less.
 func (e *Engine) DirtyBytes() int { return e.cache.dirtyBytes + e.cache.parts.UnsavedBytes() }
+
+// PartBytes is the share of [Engine.CachedBytes] that is in parts.
+func (e *Engine) PartBytes() int { return e.cache.parts.Bytes() }
 
 // DirtyPartBytes is the share of [Engine.DirtyBytes] that is in parts.
 func (e *Engine) DirtyPartBytes() int { return e.cache.parts.UnsavedBytes() }

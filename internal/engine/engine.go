@@ -13,6 +13,8 @@ import (
 type Engine struct {
 	// Quiet skips the encoding of outputs, unless their size must be checked.
 	Quiet bool
+	// OnPair, if set, is told of each step that a join takes. Its arguments are valid only during the call.
+	OnPair func(key string, pair *learner.Feedback, step *learner.Result)
 
 	history history
 	cache   cache
@@ -28,6 +30,7 @@ type Engine struct {
 	timestampMs int64 // its source record's, if it was forwarded
 	origin      origin.Origin
 	result      Result
+	joining     joining
 	seed        uint64 // of a decision's draw
 
 	// Memory that is used again and again.
@@ -95,7 +98,7 @@ func (e *Engine) config() *epoch { return &e.history.epochs[e.epoch] }
 
 func (e *Engine) begin(ev *event.Event, offset int64) {
 	e.epoch, e.timestampMs = e.history.at(offset), 0
-	e.result = Result{Event: ev}
+	e.result, e.joining.on = Result{Event: ev}, false
 	e.result.Output.Offset, e.seed = offset, uint64(offset)
 }
 
@@ -123,13 +126,13 @@ func (e *Engine) decodePlain(r *Record) error {
 	return nil
 }
 
-// setKey decides the key of the event in hand.
+// setKey decides the key of the event in hand, and its role in any join.
 func (e *Engine) setKey(key string) error {
 	if key = cmp.Or(key, e.config().DefaultKey); key == "" {
 		return reject(ReasonMissingKey, `the event has no key: give the record one, or put "key" in its value`)
 	}
 	e.result.Output.Key = key
-	return nil
+	return e.readJoinFields()
 }
 
 func (e *Engine) finish(err error) *Result {
@@ -144,16 +147,24 @@ func (e *Engine) finish(err error) *Result {
 }
 
 func (e *Engine) apply(cell uint64) error {
-	ev := e.result.Event
 	k := e.cache.find(e.result.Output.Key, cell)
-	var err error
+	if e.joining.on || k != nil && k.join != nil {
+		return e.applyCountingJoins(k)
+	}
+	_, err := e.applyTo(k)
+	return err
+}
+
+// applyTo applies the event in hand to its key's entry, which is nil if there is none yet.
+func (e *Engine) applyTo(k *entry) (_ *entry, err error) {
+	ev := e.result.Event
 	if k.live() {
 		err = e.applyKnown(k)
 	} else {
 		k, err = e.applyNew(k)
 	}
 	if err != nil || e.result.Kind == Repeat {
-		return err
+		return k, err
 	}
 	switch {
 	case ev.Op == event.Delete:
@@ -164,7 +175,7 @@ func (e *Engine) apply(cell uint64) error {
 	}
 	e.withholdSmallChange(k)
 	e.cache.changed(k)
-	return nil
+	return k, nil
 }
 
 func (e *Engine) applyKnown(k *entry) error {
@@ -181,6 +192,9 @@ func (e *Engine) applyKnown(k *entry) error {
 	if k.ids.has(e.result.Event) {
 		e.result.Kind = Repeat
 		return nil
+	}
+	if e.joining.on {
+		return e.applyJoined(k)
 	}
 	p, err := e.propose(&k.learner)
 	if err == nil {
@@ -218,7 +232,10 @@ func (e *Engine) applyNew(deleted *entry) (k *entry, err error) {
 	}
 	k.learner, k.epoch, k.deleted = *n.learner, e.epoch, false
 	e.count(&n.result)
-	return k, nil
+	if e.joining.on {
+		err = e.joinFirstEvent(k, &n.result)
+	}
+	return k, err
 }
 
 // newcomer is a key after its first event, before it has a place in the cache.
@@ -244,7 +261,7 @@ func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
 	p = l.Propose(&e.scratch)
 	switch ev := e.result.Event; ev.Op {
 	case event.Step:
-		err = p.Step(&ev.Feedback)
+		err = e.proposeStep(p, l, &ev.Feedback)
 	case event.Predict:
 		err = p.Predict(&ev.Feedback)
 	case event.Decide:

@@ -186,6 +186,7 @@ func (h *history) move(k *entry, to int32, w *learner.Scratch, stats *Stats) err
 			return reject(ReasonOtherModel, "the key learned under a model that the stream's cannot follow: %v", err)
 		}
 		stats.countDropped(k, k.learner.Move(next, w))
+		k.moveJoin(old, next)
 		k.ids.trim(next.IDWindow())
 		k.published = nil // The coordinates may be others now.
 	}

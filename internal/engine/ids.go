@@ -17,6 +17,9 @@ type idWindow struct{ hashes []uint64 }
 // request's id is the natural one for both its predict event and its label.
 func hashID(ev *event.Event) uint64 {
 	hash := xxh3.HashString(ev.ID.Text) + uint64(ev.Op)
+	if ev.Chosen.Given() && !ev.GivesLoss() { // a request, whose outcome is a step too
+		hash += 1 << 8
+	}
 	if ev.ID.Number {
 		return ^hash
 	}

@@ -14,10 +14,11 @@ import (
 type partition struct {
 	testing.TB
 	*Engine
-	epochs []Epoch
-	stored map[string][]byte
-	parts  map[parts.Name][]byte
-	homes  map[string]int // of the keys that live elsewhere
+	epochs  []Epoch
+	stored  map[string][]byte
+	parts   map[parts.Name][]byte
+	fetches int
+	homes   map[string]int // of the keys that live elsewhere
 }
 
 func newPartition(t testing.TB, epochs ...Epoch) *partition {
@@ -56,6 +57,7 @@ func (p *partition) reader() *Reader {
 }
 
 func (p *partition) fetch(names []parts.Name) (found [][]byte, _ error) {
+	p.fetches++
 	for _, name := range names {
 		found = append(found, bytes.Clone(p.parts[name]))
 	}
@@ -90,6 +92,7 @@ func (p *partition) batch(records ...Record) (lines []string) {
 		}
 	}
 	p.Newcomers(records) // which must leave no trace
+	must(p, p.FetchWaiting(records))
 	for i := range records {
 		lines = append(lines, p.describe(p.Apply(&records[i])))
 	}
@@ -104,6 +107,8 @@ func (p *partition) describe(r *Result) string {
 		return fmt.Sprintf("tombstone %s%s", r.Key, r.Value)
 	case Rejected:
 		return fmt.Sprintf("rejected %s: %s", r.Reason, r.Cause)
+	case Failed:
+		p.Fatal(r.Err)
 	case Repeat:
 		return "repeat"
 	}

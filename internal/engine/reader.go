@@ -34,6 +34,13 @@ func (r *Reader) IsWhole(key string, state []byte) bool {
 	return err == nil && !o.entry.parts.Stored()
 }
 
+// Waiting counts the requests and outcomes that wait in a stored key, as its partition's stats do.
+func (r *Reader) Waiting(key string, state []byte) (pending, early int64) {
+	o, _ := r.history.open(key, state, &r.parts) // A damaged key has none.
+	c := o.entry.joinCounts()
+	return c.Pending, c.Early
+}
+
 // LearnerBytes estimates the size of a key's learner with its pages, and fetches none of them.
 func (r *Reader) LearnerBytes(key string, state []byte) int {
 	const usualPageBytes = 1 << 10

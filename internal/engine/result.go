@@ -34,6 +34,7 @@ const (
 	Repeat                // its id was seen before: publish nothing
 	Withheld              // accepted, but the point has moved too little: publish nothing
 	Skipped               // forwarded twice, or a forwarder's progress: no event at all
+	Failed                // a part of the key is damaged, or cannot be fetched: give up the engine, unsaved
 )
 
 // Result is what became of a record. It and all that it points to are valid
@@ -47,6 +48,11 @@ type Result struct {
 	Reason, Cause string
 	// Home is the key's partition, if Reason is ReasonWrongPartition.
 	Home int
+	// Err is why the record Failed.
+	Err error
+	// Waits says that the event is a request or an outcome of a join. It is no step by
+	// itself, and [Engine.OnPair] hears of any that it leads to.
+	Waits bool
 	// Origin is nil unless the record was forwarded from a source.
 	Origin *origin.Origin
 
@@ -71,7 +77,7 @@ const (
 func Reasons() []string {
 	return []string{
 		event.CodeMalformed, event.CodeTooLarge, event.CodeWrongType, event.CodeDuplicate,
-		event.CodeUnknownShape, event.CodeMixedShapes, event.CodeUnknownOp, event.CodeBadKey,
+		event.CodeUnknownShape, event.CodeMixedShapes, event.CodeUnknownOp, event.CodeBadKey, event.CodeBadTime,
 		learner.CodeFeedback, learner.CodeDimension, learner.CodeCoordinate, learner.CodeNumber, learner.CodeLabel,
 		learner.CodeRound, learner.CodeCategory, learner.CodeDomain, learner.CodeOverflow, learner.CodeModel,
 		ReasonMissingKey, ReasonWrongPartition, ReasonOutputTooLarge, ReasonOtherModel, ReasonUnmapped,
@@ -83,6 +89,10 @@ func reject(code, format string, args ...any) error {
 }
 
 func (r *Result) reject(err error) {
+	if failed, ok := errors.AsType[failure](err); ok {
+		r.Kind, r.Value, r.Err = Failed, nil, failed.error
+		return
+	}
 	r.Kind, r.Value, r.Reason, r.Cause = Rejected, nil, event.CodeMalformed, err.Error()
 	if coded, ok := errors.AsType[*learner.Error](err); ok {
 		r.Reason, r.Cause = coded.Code, coded.Message

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 )
@@ -37,6 +38,7 @@ const (
 	tagIDs       // the hashes of the key's latest ids, oldest first
 	tagPublished // the numbers of a lastPublished
 	tagParts     // a parts.Set, in its own form
+	tagJoin      // a join.Key, in its own form
 )
 
 var errBadState = errors.New("its sections do not add up")
@@ -70,6 +72,9 @@ func (h *history) appendState(b []byte, k *entry, form stateForm) []byte {
 		b = k.parts.Append(append(b, tagParts))
 	default:
 		b = k.parts.AppendInside(append(b, tagParts))
+	}
+	if k.join != nil {
+		b = k.join.Append(append(b, tagJoin))
 	}
 	if b = append(b, tagLearner); k.parts.Len(parts.Vocabulary) > 0 {
 		b = k.learner.AppendWithoutPages(b)
@@ -204,6 +209,8 @@ func readSections(k *entry, b []byte, pool *parts.Pool) (rest []byte, err error)
 			if k.parts, b, err = pool.Read(k.key, b[1:]); errors.Is(err, parts.ErrUnknownKind) {
 				return nil, fmt.Errorf("%w: %w", learner.ErrNewer, err)
 			}
+		case tagJoin:
+			k.join, b, err = join.Read(b[1:], k.parts)
 		default:
 			// To skip the section would lose it at the next save.
 			return nil, fmt.Errorf("%w: it has a section numbered %d", learner.ErrNewer, tag)

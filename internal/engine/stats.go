@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -15,6 +16,8 @@ type Stats struct {
 	Clipped int64
 	// Delays steps said which round they played, DelaySum rounds ago in all.
 	Delays, DelaySum int64
+	// Join is the change in the counts of all keys. Those of what is waiting may be negative.
+	Join join.Counts
 	// DroppedSets and DroppedRules keys lost their own set or rule to a change of model.
 	// The latest was DroppedKey, for DroppedCause.
 	DroppedSets, DroppedRules int64
@@ -35,10 +38,12 @@ func (s *Stats) countDropped(k *entry, dropped learner.Dropped) {
 
 // count adds the event in hand to the stats, if it was a step.
 func (e *Engine) count(step *learner.Result) {
-	if e.result.Event.Op != event.Step {
-		return
+	if e.result.Event.Op == event.Step && !e.joining.waits() {
+		e.stats.add(step)
 	}
-	s := &e.stats
+}
+
+func (s *Stats) add(step *learner.Result) {
 	s.Steps++
 	if step.HasLoss {
 		s.Losses++

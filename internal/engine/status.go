@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -32,10 +33,16 @@ type Status struct {
 	Clipped    int64    `json:"clipped,omitempty"`
 	Ignored    int64    `json:"ignored_features,omitempty"`
 
+	// These are there once the key has had an event under a join.
+	*JoinStatus
+
 	// Outcome is "reward" or "loss": what the estimates of Options are of.
 	Outcome string   `json:"outcome,omitempty"`
 	Options []Option `json:"options,omitempty"`
 }
+
+// JoinStatus counts what has become of requests and outcomes.
+type JoinStatus = join.Status
 
 // Option is the record of one option, as [learner.OptionStatus] gives it.
 type Option struct {
@@ -64,7 +71,7 @@ func (k *entry) status(w *learner.Scratch) Status {
 		Key: k.key, Round: s.Round, Steps: s.Steps, Point: event.Vector(s.Point), Intercept: figure(s.Intercept),
 		LossTotal: s.LossTotal, LossMean: figure(s.LossMean), Regret: figure(s.Regret), Bound: figure(s.Bound),
 		Rule: s.Rule, Frozen: s.Frozen, LossRecent: figure(s.LossRecent), DelayMean: figure(s.DelayMean), Coverage: figure(s.Coverage),
-		Clipped: s.Clipped, Ignored: s.Ignored, Outcome: outcome, Options: options,
+		Clipped: s.Clipped, Ignored: s.Ignored, Outcome: outcome, Options: options, JoinStatus: k.join.Status(),
 	}
 }
 

@@ -31,6 +31,7 @@ type Pool struct {
 	// names are the parts that have been asked for, and takers check and keep them.
 	names  []Name
 	takers []taker
+	wanted map[taker]bool
 }
 
 type taker struct {
@@ -46,6 +47,13 @@ func (p *Pool) Bytes() int { return p.heldBytes }
 func (p *Pool) UnsavedBytes() int { return p.unsavedBytes }
 
 func (p *Pool) want(t taker) {
+	if p.wanted[t] {
+		return
+	}
+	if p.wanted == nil {
+		p.wanted = map[taker]bool{}
+	}
+	p.wanted[t] = true
 	p.names = append(p.names, t.series.name(t.index, t.directory))
 	p.takers = append(p.takers, t)
 }
@@ -57,6 +65,9 @@ func (p *Pool) LoadWanted() error {
 		return nil
 	}
 	defer func() {
+		for _, t := range p.takers {
+			delete(p.wanted, t)
+		}
 		clear(p.takers)
 		p.names, p.takers = p.names[:0], p.takers[:0]
 	}()

@@ -71,6 +71,15 @@ func (s *Set) Empty() bool {
 	return true
 }
 
+// InMemory reports whether every part is.
+func (s *Set) InMemory() bool {
+	count := 0
+	for series := range s.all {
+		count += series.Len()
+	}
+	return count == 0 || count == len(s.held)
+}
+
 // Clear removes every part.
 func (s *Set) Clear() {
 	for series := range s.all {

@@ -12,7 +12,12 @@ import (
 )
 
 // JoinWindow returns how long a request waits for its outcome, or 0 with no join.
-func (s *Config) JoinWindow() time.Duration { return 0 }
+func (s *Config) JoinWindow() time.Duration {
+	if s.Model.Join == nil {
+		return 0
+	}
+	return s.Model.Join.Window
+}
 
 // SourceModel returns what a mapping needs to know of the model.
 func (s *Config) SourceModel() source.Model {

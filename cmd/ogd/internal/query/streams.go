@@ -10,6 +10,7 @@ import (
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/internal/join"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 )
@@ -29,6 +30,8 @@ type StreamStatus struct {
 	// LossSum is the sum of Losses losses, from the events that tell theirs.
 	Losses  int64   `json:"losses"`
 	LossSum float64 `json:"loss_total"`
+	// These are there if the stream has a join, or has had one.
+	*engine.JoinStatus
 	// Rejected counts by reason, and Recent holds the last few, newest first.
 	Rejected   map[string]int64  `json:"rejected"`
 	Recent     []Rejection       `json:"recent"`
@@ -104,6 +107,9 @@ func (r *Reader) stream(ctx context.Context, v view) (StreamStatus, error) {
 		s.Partitions = append(s.Partitions, p)
 	}
 	s.Losses, s.LossSum, s.MostRegret = all.Losses, all.LossTotal, all.MostRegret
+	if v.Model.Join != nil || all.Join != (join.Counts{}) {
+		s.JoinStatus = all.Join.Status()
+	}
 	slices.SortFunc(s.Recent, func(a, b Rejection) int { return b.At.Compare(a.At) })
 	s.Recent = s.Recent[:min(len(s.Recent), checkpoint.Listed)]
 	r.refreshLag(ctx, &s)
@@ -118,6 +124,7 @@ func (s *StreamStatus) add(summary, all *checkpoint.Summary) {
 	for reason, count := range summary.Rejected {
 		s.Rejected[reason] += count
 	}
+	all.Join.Add(1, &summary.Join)
 	all.AddLoss(summary.Losses, summary.LossTotal)
 	for _, regret := range summary.MostRegret {
 		all.Rank(regret)

@@ -79,6 +79,11 @@ func (r *Run) use(model learner.Spec) error {
 	if err == nil {
 		e.Quiet = r.outputs == nil
 		r.engine = e
+		e.OnPair = func(key string, pair *learner.Feedback, step *learner.Result) {
+			if r.scores != nil {
+				r.scores.addPair(key, pair, step, e)
+			}
+		}
 	}
 	return err
 }

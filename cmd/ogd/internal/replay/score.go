@@ -6,6 +6,7 @@ import (
 	"github.com/ogd/ogd/cmd/ogd/internal/report"
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/engine"
+	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/loss"
 )
 
@@ -62,13 +63,14 @@ func (s *scores) forecast(key []byte) baselineForecast {
 
 // add counts an accepted event. If it was predicted earlier, so were the baselines.
 func (s *scores) add(result *engine.Result, earlier *forecast, e *engine.Engine) {
-	k := s.byKey[string(result.Key)]
 	if result.Kind == engine.Tombstone {
-		if delete(s.byKey, string(result.Key)); k != nil && k.history != nil {
+		if k := s.byKey[string(result.Key)]; k != nil && k.history != nil {
 			s.traced++
 		}
+		delete(s.byKey, string(result.Key))
 		return
 	}
+	k := s.byKey[string(result.Key)]
 	if k == nil {
 		k = new(score)
 		if s.byKey[string(result.Key)] = k; s.traced > 0 {
@@ -76,22 +78,31 @@ func (s *scores) add(result *engine.Result, earlier *forecast, e *engine.Engine)
 			k.history = new(report.History)
 		}
 	}
-	if result.Event.Op != event.Step {
-		return
-	}
-	k.step(result, earlier, s.loss)
-	if k.history != nil && k.history.Due(k.steps) {
-		k.sample(string(result.Key), e)
+	if result.Event.Op == event.Step && !result.Waits {
+		k.step(&result.Event.Feedback, result.Output.Loss, result.Output.HasLoss, earlier, s.loss)
+		k.sampleIfDue(result.Output.Key, e)
 	}
 }
 
-func (k *score) step(result *engine.Result, earlier *forecast, l loss.Loss) {
-	k.steps++
-	if result.Output.HasLoss {
-		k.losses++
-		k.loss += result.Output.Loss
+// addPair counts a step that a join has taken for a key, which has had an event before.
+func (s *scores) addPair(key string, pair *learner.Feedback, step *learner.Result, e *engine.Engine) {
+	k := s.byKey[key]
+	k.step(pair, step.Loss, step.HasLoss, nil, s.loss)
+	k.sampleIfDue(key, e)
+}
+
+func (k *score) sampleIfDue(key string, e *engine.Engine) {
+	if k.history != nil && k.history.Due(k.steps) {
+		k.sample(key, e)
 	}
-	ev := result.Event
+}
+
+func (k *score) step(ev *learner.Feedback, suffered float64, hasLoss bool, earlier *forecast, l loss.Loss) {
+	k.steps++
+	if hasLoss {
+		k.losses++
+		k.loss += suffered
+	}
 	if !ev.HasLabel || l == nil || !l.NeedsLabel() {
 		return
 	}
@@ -111,7 +122,7 @@ func (k *score) step(result *engine.Result, earlier *forecast, l loss.Loss) {
 		if !predicted.known {
 			// With no label yet a baseline has no prediction, and charging it
 			// for a guess of 0 could outweigh the whole file. The row is a tie.
-			lost = result.Output.Loss
+			lost = suffered
 		}
 		k.baseline[i] += lost
 	}

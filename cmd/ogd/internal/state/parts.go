@@ -61,3 +61,24 @@ func (h *held) dropLeftoverParts(ctx context.Context) error {
 		return h.claim.Save(ctx, change)
 	})
 }
+
+// recountWaiting corrects the partition's count of waiting requests, since a command
+// may have taken away the keys that held them.
+func (h *held) recountWaiting(ctx context.Context) error {
+	counts := &h.state.Summary.Join
+	if counts.Pending == 0 && counts.Early == 0 {
+		return nil
+	}
+	reader, err := newReader(ctx, h.stored, h.state)
+	if err != nil {
+		return err
+	}
+	counts.Pending, counts.Early = 0, 0
+	return store.EachPage(ctx, h.stored.Scan, func(entries []store.Entry) error {
+		for _, entry := range entries {
+			pending, early := reader.Waiting(entry.Key, entry.State)
+			counts.Pending, counts.Early = counts.Pending+pending, counts.Early+early
+		}
+		return nil
+	})
+}

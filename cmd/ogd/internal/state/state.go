@@ -7,6 +7,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -142,7 +143,7 @@ func (h *held) put(ctx context.Context, entries []store.Entry) error {
 
 // finish hands the partition back to the service.
 func (h *held) finish(ctx context.Context) error {
-	if err := h.dropLeftoverParts(ctx); err != nil {
+	if err := cmp.Or(h.dropLeftoverParts(ctx), h.recountWaiting(ctx)); err != nil {
 		return h.describe(err)
 	}
 	h.state.Unfinished, h.state.Edits = "", h.edits+1

@@ -199,6 +199,11 @@ components:
         coverage: {type: number, description: "With the pinball loss, the share of labels at or below their prediction."}
         clipped: {type: integer, format: int64, description: Steps whose feedback was wild and was scaled down.}
         ignored_features: {type: integer, format: int64, description: Features for which the key had no room.}
+        pending: {type: integer, format: int64, description: "With a join, requests that wait for their outcome or for their window to close."}
+        joined: {type: integer, format: int64, description: Requests that were learnt with their outcome.}
+        defaulted: {type: integer, format: int64, description: Requests that were learnt with the join's default.}
+        unmatched: {type: integer, format: int64, description: "Outcomes that have found no request and, with no default, requests that got no outcome."}
+        dropped: {type: integer, format: int64, description: "Requests that were given up: their key or the join went, or the model refused them."}
         outcome: {type: string, enum: [reward, loss], description: What the estimates of the options are of. It follows the latest event.}
         options:
           type: array
@@ -228,6 +233,11 @@ components:
         lag: {type: integer, format: int64, description: Input records past the checkpoints.}
         losses: {type: integer, format: int64, description: Steps that had a loss.}
         loss_total: {type: number, description: The sum of those losses.}
+        pending: {type: integer, format: int64, description: "With a join, requests that wait for their outcome or for their window to close."}
+        joined: {type: integer, format: int64, description: Requests that were learnt with their outcome.}
+        defaulted: {type: integer, format: int64, description: Requests that were learnt with the join's default.}
+        unmatched: {type: integer, format: int64, description: "Outcomes that have found no request and, with no default, requests that got no outcome."}
+        dropped: {type: integer, format: int64, description: "Requests that were given up: their key or the join went, or the model refused them."}
         rejected: {type: object, description: Counts by reason., additionalProperties: {type: integer, format: int64}}
         recent: {type: array, description: "The latest rejections, newest first.", items: {$ref: "#/components/schemas/Rejection"}}
         most_regret: {type: array, description: Highest first., items: {$ref: "#/components/schemas/Regret"}}

@@ -78,9 +78,10 @@ func TestSpecListsEveryField(t *testing.T) {
 	}
 	for name, value := range types {
 		var sent []string
-		for field := range reflect.TypeOf(value).Fields() {
-			tag, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			sent = append(sent, tag)
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
+			if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); !field.Anonymous {
+				sent = append(sent, tag)
+			}
 		}
 		slices.Sort(sent)
 		if listed := slices.Sorted(maps.Keys(spec(t).Components.Schemas[name].Value.Properties)); !slices.Equal(sent, listed) {

@@ -17,6 +17,11 @@
  * @property {Regret[]} most_regret
  * @property {Partition[]} partitions
  * @property {Source[]} [sources]
+ * @property {number} [pending]
+ * @property {number} [joined]
+ * @property {number} [defaulted]
+ * @property {number} [unmatched]
+ * @property {number} [dropped]
  */
 
 /** @typedef {{partition: number, offset: number, key: string, reason: string, cause: string, at: string}} Rejection */
@@ -39,6 +44,11 @@
  * @property {number} [delay_mean]
  * @property {number} [coverage]
  * @property {number} [clipped]
+ * @property {number} [pending]
+ * @property {number} [joined]
+ * @property {number} [defaulted]
+ * @property {number} [unmatched]
+ * @property {number} [dropped]
  * @property {number} [ignored_features]
  */
 

@@ -6,6 +6,7 @@ import { KeyCharts } from "../../chart/assets/key.js";
 import { maxLines } from "../../chart/assets/plot.js";
 import { maxReadings } from "./activity.js";
 import { explain, fetchKey } from "./api.js";
+import { joinFigures } from "./join.js";
 
 /** @import { Status } from "./api.js" */
 
@@ -92,5 +93,6 @@ function summary(status) {
     "Delay in rounds": Boolean(status.delay_mean) && number(status.delay_mean),
     "Clipped gradients": Boolean(status.clipped) && count(status.clipped),
     "Ignored features": Boolean(status.ignored_features) && count(status.ignored_features),
+    ...joinFigures(status),
   });
 }

@@ -3,6 +3,7 @@
 import { byId, el, figures, render, table, verbatim } from "../../chart/assets/dom.js";
 import { clock, count, counted } from "../../chart/assets/format.js";
 import { Plot } from "../../chart/assets/plot.js";
+import { joinFigures } from "./join.js";
 import { state } from "./overview.js";
 
 /** @import { Activity } from "./activity.js" */
@@ -16,7 +17,7 @@ const loss = new Plot(parent, { title: "Mean loss over all keys", empty: "No los
 /** @param {Activity} activity */
 export function showStream({ latest: { stream }, readings }) {
   const facts = `${stream.input} → ${stream.output} · ${counted(stream.events, "event")} · ${counted(stream.repeats, "repeat")} dropped`;
-  render(byId("stream-heading"), el("h2", {}, verbatim(stream.name)), el("p", { class: "muted" }, facts));
+  render(byId("stream-heading"), el("h2", {}, verbatim(stream.name)), el("p", { class: "muted" }, facts), ...(stream.pending == null ? [] : [figures(joinFigures(stream))]));
   render(byId("stopped"), ...stoppedNotices(stream.partitions));
   render(byId("partitions"), table("partitions", ["Partition", "Offset", "Lag", "Last checkpoint"], stream.partitions.map(partitionRow)));
   showSources(stream.sources ?? []);

@@ -1,0 +1,44 @@
+package join
+
+// An event reads a bucket, then the page that the bucket names, and the two ends
+// of the queue. These methods ask for those parts ahead of time, so that a batch of
+// events waits for the store twice, and not several times for each event. They only
+// guess: an event that needs another part loads it for itself.
+
+// WantEnds asks for the page to which an event would add, and for the first pages
+// if it would close a window.
+func (k *Key) WantEnds(nowMs, windowMs int64) {
+	if k.queue.entries == 0 {
+		return
+	}
+	pages := k.queue.pages
+	pages.Peek(pages.End() - 1)
+	if k.Due(nowMs, windowMs) {
+		pages.Peek(pages.First())
+		pages.Peek(min(pages.First()+1, pages.End()-1))
+	}
+}
+
+// WantID asks for the bucket of an id or, if that is in memory, for the pages that
+// it names. It reports whether the bucket was in memory.
+func (k *Key) WantID(hash IDHash) bool {
+	q := &k.queue
+	if q.entries == 0 {
+		return true
+	}
+	cells, held := q.buckets.Peek(q.bucketOf(uint32(hash)))
+	for {
+		page, rest, found := q.next(cells, uint32(hash))
+		if !found {
+			return held
+		}
+		q.pages.Peek(page)
+		cells = rest
+	}
+}
+
+// IDHash stands for an id in [Key.WantID].
+type IDHash uint32
+
+// HashID returns the hash of an id.
+func HashID(id string) IDHash { return IDHash(hashID(id)) }

@@ -1,0 +1,135 @@
+package join
+
+import (
+	"slices"
+
+	"github.com/ogd/ogd/internal/parts"
+)
+
+// pageBytes is the size at which a page takes no more entries. An outcome rewrites
+// the page of its request, so pages are small.
+const pageBytes = 2 << 10
+
+// queue holds entries in the order of their arrival, in pages.
+type queue struct {
+	index
+	entries int64
+	// firstMs is the time of the first entry, kept so that an event which closes no
+	// window needs no page to know that.
+	firstMs int64
+}
+
+// place is where an entry is. It is good until the queue next changes.
+type place struct {
+	page     int64
+	from, to int
+}
+
+func (q *queue) open(set *parts.Set) {
+	q.pages, q.buckets = set.Series(parts.JoinQueue), set.Series(parts.JoinIndex)
+}
+
+// find looks for an id. The entry points into its page.
+func (q *queue) find(id string, e *entry) (at place, found bool, err error) {
+	if q.entries == 0 {
+		return at, false, nil
+	}
+	hash := hashID(id)
+	cells, err := q.buckets.Get(q.bucketOf(hash))
+	for err == nil {
+		if at.page, cells, found = q.next(cells, hash); !found {
+			break
+		}
+		var page []byte
+		page, err = q.pages.Get(at.page)
+		for at.from = 0; err == nil && at.from < len(page); at.from = at.to {
+			var size int
+			size, err = e.read(page[at.from:])
+			if at.to = at.from + size; err == nil && e.id == id {
+				return at, true, nil
+			}
+		}
+	}
+	return at, false, err
+}
+
+// first reads the first entry of a queue that has one.
+func (q *queue) first(e *entry) (at place, err error) {
+	for ; q.pages.Len() > 0; q.pages.DropFirst() {
+		page, err := q.pages.GetInRun(q.pages.First())
+		if err != nil {
+			return at, err
+		}
+		if len(page) > 0 {
+			at.page = q.pages.First()
+			at.to, err = e.read(page)
+			return at, err
+		}
+	}
+	return at, errDamaged
+}
+
+// add puts an encoded entry at the end.
+func (q *queue) add(e *entry, encoded []byte) (err error) {
+	var page []byte
+	last := q.pages.End() - 1
+	if q.pages.Len() > 0 {
+		if page, err = q.pages.Get(last); err != nil {
+			return err
+		}
+	}
+	switch {
+	case q.pages.Len() == 0:
+		last++
+	case len(page)+len(encoded) > pageBytes:
+		last, page = last+1, make([]byte, 0, pageBytes)
+	}
+	q.pages.Put(last, append(page, encoded...))
+	if q.entries++; q.entries == 1 {
+		q.firstMs = e.timeMs
+	}
+	if err := q.index.add(hashID(e.id), last); err != nil {
+		return err
+	}
+	return q.fit(q.entries)
+}
+
+// replace puts an encoded entry with the same id and time in the place of another.
+func (q *queue) replace(at place, encoded []byte) error {
+	page, err := q.pages.Get(at.page)
+	if err != nil {
+		return err
+	}
+	page = slices.Replace(page, at.from, at.to, encoded...)
+	if at.page > q.pages.First() && len(page) < cap(page)/2 {
+		page = slices.Clone(page) // Its pairs have been learnt, and only their ids are left.
+	}
+	q.pages.Put(at.page, page)
+	return nil
+}
+
+func (q *queue) remove(at place) error {
+	if q.entries--; q.entries == 0 {
+		q.clear()
+		return nil
+	}
+	if err := q.replace(at, nil); err != nil {
+		return err
+	}
+	if at.page == q.pages.First() && at.from == 0 {
+		var e entry
+		if _, err := q.first(&e); err != nil {
+			return err
+		}
+		q.firstMs = e.timeMs
+	}
+	return q.fit(q.entries)
+}
+
+func (q *queue) clear() {
+	if q.pages != nil {
+		q.pages.Truncate(0)
+		q.buckets.Truncate(0)
+	}
+	*q = queue{}
+}
