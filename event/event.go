@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"github.com/ogd/ogd/learner"
@@ -29,6 +30,9 @@ const (
 )
 
 var opNames = [...]string{"step", "get", "predict", "reset", "configure", "delete", "freeze", "thaw", "decide"}
+
+// OpNames lists the operations by their names in JSON.
+func OpNames() []string { return slices.Clone(opNames[:]) }
 
 func (op Op) known() bool { return int(op) < len(opNames) }
 

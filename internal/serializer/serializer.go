@@ -3,18 +3,19 @@ package serializer
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"unicode/utf8"
 )
 
 // registryHeaderBytes is the length of a Schema Registry header: a zero byte, and
-// the schema's id in four.
+// the schema's id in four, as a positive int32.
 const registryHeaderBytes = 5
 
 // CutRegistryHeader returns the schema id at the start of a key or value, and
 // what follows it.
 func CutRegistryHeader(b []byte) (schemaID int, rest []byte, ok bool) {
-	if len(b) < registryHeaderBytes || b[0] != 0 {
+	if len(b) < registryHeaderBytes || b[0] != 0 || b[1] > math.MaxInt8 {
 		return 0, b, false
 	}
 	return int(binary.BigEndian.Uint32(b[1:])), b[registryHeaderBytes:], true

@@ -109,7 +109,7 @@ func (c compiler) eventField(config Config, f Field) error {
 	switch {
 	case !known:
 		return fmt.Errorf("an event has no field %q: %s", f.Name, spelling.Hint(f.Name, slices.Sorted(maps.Keys(eventFields))))
-	case f.Name == "op" && slices.Contains(opNames(), f.Expression):
+	case f.Name == "op" && slices.Contains(event.OpNames(), f.Expression):
 		return fmt.Errorf("in map, %s is the name of a field: for that op, put op: %[1]s beside map", f.Expression)
 	case f.Expression == "" && !slices.Contains([]string{"gradient", "features", "point", "set", "rule"}, f.Name):
 		return fmt.Errorf("%s must be one expression: put it in quotes if it holds brackets", f.Name)

@@ -77,7 +77,7 @@ func (c *Config) validate(model Model) error {
 	return cmp.Or(
 		oneOf("format", string(c.Format), string(decode.JSON), string(decode.Avro), string(decode.Protobuf)),
 		oneOf("key_format", c.KeyFormat, keyString, keyInt, keyLong),
-		oneOf("op", cmp.Or(c.Op, event.Step.String()), opNames()...),
+		oneOf("op", cmp.Or(c.Op, event.Step.String()), event.OpNames()...),
 		err,
 	)
 }
@@ -87,13 +87,6 @@ func oneOf(setting, value string, known ...string) error {
 		return nil
 	}
 	return field.Errorf(setting, "unknown %s %q: %s", setting, value, spelling.Hint(value, known))
-}
-
-func opNames() (names []string) {
-	for op := event.Step; op.String() != strconv.Itoa(int(op)); op++ {
-		names = append(names, op.String())
-	}
-	return names
 }
 
 // Topics lists the topics of a stream's sources, each once.

@@ -4,12 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ogd/ogd/internal/source/decode"
+	"github.com/ogd/ogd/internal/source/expression"
+	"github.com/ogd/ogd/internal/testenv"
 )
 
 func newMapper(t testing.TB, entries string, model Model) *Mapper {
@@ -69,6 +73,7 @@ func TestMappings(t *testing.T) {
 		// Long numbers
 		{`{map: {key: a, id: b, features: {zip: a}}}`, "", `{"a":18446744073709551615,"b":9007199254740993}`, `18446744073709551615 {"id":9007199254740993,"features":{"zip":18446744073709551615}}`},
 		{`{where: b != 9007199254740992, map: {key: a % 1000, id: b + 2, label: 1}}`, "", `{"a":18446744073709551615,"b":9007199254740993}`, `615 {"id":9007199254740995,"label":1}`},
+		{`{map: {key: a, id: a, label: 1}}`, "", `{"a":9007199254740993.0}`, `9007199254740993 {"id":9007199254740993,"label":1}`},
 		{`{map: {label: a * a}}`, "k", `{"a":4294967296}`, `k {"label":1.8446744073709552e+19}`},
 
 		// Numbers as text
@@ -178,6 +183,15 @@ func TestDamagedRecordsGiveAFaultOrTheMappedFields(t *testing.T) {
 	}
 	if events == 0 {
 		t.Error("no record gave an event")
+	}
+}
+
+func TestTheManualListsEveryFunction(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "sources.md"))
+	for _, name := range expression.Functions() {
+		if !strings.Contains(string(manual), "`"+name+"`") {
+			t.Errorf("the manual lacks %s: %v", name, err)
+		}
 	}
 }
 

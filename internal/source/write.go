@@ -56,7 +56,8 @@ func (m *Mapper) appendPart(b []byte, p *part) (_ []byte, err error) {
 		}
 		return closeWith(b, brackets[1]), nil
 	}
-	if path := p.expression.Path(); path != nil {
+	// An id is not passed on as it is written, since 7.0 must be the same one as 7.
+	if path := p.expression.Path(); path != nil && p.role != asItIs {
 		if b, ok := decode.AppendNumbers(b, m.decoded.Get(path)); ok {
 			return b, nil
 		}

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"math/big"
 	"time"
@@ -16,8 +17,11 @@ func compileAvro(schemas []namedSchema) (decodeFunc, error) {
 	var cache avro.SchemaCache
 	var schema *avro.Schema
 	for _, s := range schemas {
-		var err error
-		if schema, err = cache.Parse(s.text); err != nil {
+		text, err := withoutDefaults(s.text)
+		if err == nil {
+			schema, err = cache.Parse(text)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -30,6 +34,32 @@ func compileAvro(schemas []namedSchema) (decodeFunc, error) {
 		}
 		return logical.apply(avroValue{root}), err
 	}, nil
+}
+
+// withoutDefaults removes what decoding never uses. Registries hold many schemas
+// whose defaults do not fit their types, and the library would refuse those.
+func withoutDefaults(text string) (string, error) {
+	var schema any
+	if err := json.Unmarshal([]byte(text), &schema); err != nil {
+		return "", err
+	}
+	var remove func(any)
+	remove = func(node any) {
+		switch node := node.(type) {
+		case []any:
+			for _, item := range node {
+				remove(item)
+			}
+		case map[string]any:
+			delete(node, "default")
+			for _, field := range node {
+				remove(field)
+			}
+		}
+	}
+	remove(schema)
+	bare, err := json.Marshal(schema)
+	return string(bare), err
 }
 
 // avroType finds the logical types that Connect's Avro converter names in a property.

@@ -91,10 +91,11 @@ func (j *jsonValue) Plain() any {
 // plainNumber returns text for what fastjson lets through and is no number, such as 1.2.3.
 func plainNumber(text []byte) any {
 	x, length := decimal.Parse(text)
-	switch {
-	case length != len(text):
+	if length != len(text) {
 		return string(text)
-	case bytes.ContainsAny(text, ".eE"):
+	}
+	// A data frame writes a whole number as 7.0.
+	if text = bytes.TrimSuffix(text, []byte(".0")); bytes.ContainsAny(text, ".eE") {
 		return x
 	}
 	if n, err := strconv.Atoi(string(text)); err == nil {

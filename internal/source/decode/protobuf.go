@@ -14,21 +14,41 @@ import (
 // maxNesting limits how deeply messages may lie within each other.
 const maxNesting = 256
 
-// decodeProtobuf reads what follows the schema's id: the numbers that lead to a
+type protoSchema struct {
+	file protoreflect.FileDescriptor
+	// showsMapEntries says that the registry's form of the file has a message for the
+	// entries of each map, so that those count when messages are numbered.
+	showsMapEntries bool
+}
+
+// message returns the type that has a number among some, or nil.
+func (s protoSchema) message(types protoreflect.MessageDescriptors, number int64) protoreflect.MessageDescriptor {
+	for i := range types.Len() {
+		if t := types.Get(i); s.showsMapEntries || !t.IsMapEntry() {
+			if number == 0 {
+				return t
+			}
+			number--
+		}
+	}
+	return nil
+}
+
+// decode reads what follows the schema's id: the numbers that lead to a
 // message type in the file, and then the message.
-func decodeProtobuf(file protoreflect.FileDescriptor, body []byte) (Value, error) {
-	value, err := decodeIndexed(file, body, protowire.DecodeZigZag)
+func (s protoSchema) decode(body []byte) (Value, error) {
+	value, err := s.decodeIndexed(body, protowire.DecodeZigZag)
 	if err != nil {
 		// Python's serializer 1.7 writes the numbers without the zigzag. Read with it,
 		// they come out negative, or leave a message that starts with no valid tag.
-		if value, plainErr := decodeIndexed(file, body, func(n uint64) int64 { return int64(n) }); plainErr == nil {
+		if value, plainErr := s.decodeIndexed(body, func(n uint64) int64 { return int64(n) }); plainErr == nil {
 			return value, nil
 		}
 	}
 	return value, err
 }
 
-func decodeIndexed(file protoreflect.FileDescriptor, body []byte, signed func(uint64) int64) (Value, error) {
+func (s protoSchema) decodeIndexed(body []byte, signed func(uint64) int64) (Value, error) {
 	next := func() int64 {
 		n, length := protowire.ConsumeVarint(body)
 		if length < 0 {
@@ -39,15 +59,14 @@ func decodeIndexed(file protoreflect.FileDescriptor, body []byte, signed func(ui
 	}
 	var descriptor protoreflect.MessageDescriptor
 	// A count of 0 is short for the file's first message.
-	for count, depth, types := next(), int64(0), file.Messages(); depth < max(count, 1); depth++ {
+	for count, depth, types := next(), int64(0), s.file.Messages(); depth < max(count, 1); depth++ {
 		var i int64
 		if count != 0 {
 			i = next()
 		}
-		if count < 0 || i < 0 || i >= int64(types.Len()) {
+		if descriptor = s.message(types, i); count < 0 || descriptor == nil {
 			return nil, errors.New("its message indexes lead to no message of the schema")
 		}
-		descriptor = types.Get(int(i))
 		types = descriptor.Messages()
 	}
 	message := dynamicpb.NewMessage(descriptor)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/bufbuild/protocompile"
+	"github.com/bufbuild/protocompile/parser"
+	"github.com/bufbuild/protocompile/reporter"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/descriptorpb"
 )
@@ -45,25 +47,43 @@ func compileProtobuf(schemas []namedSchema) (decodeFunc, error) {
 	}
 	compiler := protocompile.Compiler{Resolver: protocompile.WithStandardImports(protocompile.ResolverFunc(find))}
 	// The result is remembered, so it must not depend on a caller's context.
-	files, err := compiler.Compile(context.Background(), schemas[len(schemas)-1].name)
+	root := schemas[len(schemas)-1]
+	files, err := compiler.Compile(context.Background(), root.name)
 	if err != nil {
 		return nil, err
 	}
-	return func(body []byte) (Value, error) { return decodeProtobuf(files[0], body) }, nil
+	_, serialized := descriptorOf(root)
+	return protoSchema{file: files[0], showsMapEntries: serialized || strings.Contains(root.text, "map_entry")}.decode, nil
 }
 
 // protoFile takes either of a registry's forms: the text of a .proto file, or its
-// descriptor in base64, as the Python and .NET serializers register it.
+// descriptor in base64, as the Python serializer registers it.
 func protoFile(s namedSchema) (protocompile.SearchResult, error) {
-	serialized, err := base64.StdEncoding.DecodeString(s.text)
-	if err != nil {
-		return protocompile.SearchResult{Source: strings.NewReader(s.text)}, nil //nolint:nilerr // It is text.
+	if serialized, ok := descriptorOf(s); ok {
+		file := new(descriptorpb.FileDescriptorProto)
+		err := proto.Unmarshal(serialized, file)
+		file.Name = &s.name
+		giveJSONNames(file.GetMessageType())
+		return protocompile.SearchResult{Proto: file}, err
 	}
-	file := new(descriptorpb.FileDescriptorProto)
-	err = proto.Unmarshal(serialized, file)
-	file.Name = &s.name
-	giveJSONNames(file.GetMessageType())
-	return protocompile.SearchResult{Proto: file}, err
+	handler := reporter.NewHandler(nil)
+	tree, err := parser.Parse(s.name, strings.NewReader(s.text), handler)
+	if err != nil {
+		return protocompile.SearchResult{}, err
+	}
+	// Registries have long written a map as a message with the option map_entry, which
+	// the checks of a source file forbid.
+	const check = false
+	parsed, err := parser.ResultFromAST(tree, check, handler)
+	if err != nil {
+		return protocompile.SearchResult{}, err
+	}
+	return protocompile.SearchResult{Proto: parsed.FileDescriptorProto()}, nil
+}
+
+func descriptorOf(s namedSchema) (serialized []byte, ok bool) {
+	serialized, err := base64.StdEncoding.DecodeString(s.text)
+	return serialized, err == nil
 }
 
 // giveJSONNames fills in names that Python leaves out, and that the compiler needs to be distinct.

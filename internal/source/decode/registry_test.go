@@ -88,7 +88,7 @@ func TestAvroThatEvolvesAndRefers(t *testing.T) {
 			{"name":"before","type":["null","db.Row"]},{"name":"after","type":["null","db.Row"]},{"name":"op","type":"string"}]}`
 	)
 	server, registry := newRegistry(t, RegistryConfig{})
-	server.SeedSchema("sales-value", 1, 1, sr.Schema{Schema: `{"type":"record","name":"Old","fields":[{"name":"price","type":"int"}]}`})
+	server.SeedSchema("sales-value", 1, 1, sr.Schema{Schema: `{"type":"record","name":"Old","fields":[{"name":"price","type":"int","default":null}]}`})
 	server.SeedSchema("db/row", 1, 2, sr.Schema{Schema: row})
 	server.SeedSchema("changes-value", 1, 3, sr.Schema{Schema: change, References: []sr.SchemaReference{{Name: "db.Row", Subject: "db/row", Version: 1}}})
 	var cache avro.SchemaCache
@@ -117,7 +117,9 @@ func TestProtobufAsText(t *testing.T) {
 			import "confluent/meta.proto"; import "confluent/type/decimal.proto";
 			message Sale {
 				uint64 id = 1; repeated Item items = 2; confluent.type.Decimal price = 3 [(confluent.field_meta) = {doc: "net"}];
-				google.protobuf.Int32Value rank = 4; map<string, bool> flags = 5; optional double unset = 6; double zero = 7;
+				google.protobuf.Int32Value rank = 4; repeated FlagsEntry flags = 5; optional double unset = 6; double zero = 7;
+				message FlagsEntry { option map_entry = true; string key = 1; bool value = 2; }
+				map<int32, string> names = 8;
 			}`,
 	})
 	body, err := hex.DecodeString("00" + "08ffffffffffffffffff01" + "12020803" + "1a060a0204d21802" + "22020809" + "2a050a01611001")
@@ -127,6 +129,10 @@ func TestProtobufAsText(t *testing.T) {
 		`[18446744073709551615,-2,[{"count":-2}],12.34,9,true,{"a":true},null,0,null]`)
 	wantFields(t, d, framed(2, []byte{2}, body), "rank", `[9]`) // the long form of the index
 	survivesDamage(t, d, framed(2, body))
+
+	server.SeedSchema("nested-value", 1, 3, sr.Schema{Type: sr.TypeProtobuf, Schema: `syntax = "proto2";
+		message Outer { map<string, int32> counts = 1; message First { optional int32 n = 1; optional int32 m = 2 [default = 4]; } }`})
+	wantFields(t, d, framed(3, []byte{4, 0, 0, 8, 7}), "n m", `[7,4]`)
 }
 
 func TestOnlyTheRegistrysOwnWordBlamesARecord(t *testing.T) {
@@ -140,6 +146,7 @@ func TestOnlyTheRegistrysOwnWordBlamesARecord(t *testing.T) {
 	}{
 		{RegistryConfig{Username: "ogd", Password: "secret?"}, framed(1), true, "check the username and password"},
 		{RegistryConfig{URL: "/elsewhere", Username: "ogd", Password: "secret"}, framed(1), true, "check the url"},
+		{sound, framed(1 << 31), false, "no Schema Registry header"},
 		{sound, framed(9), false, "does not have the record's schema, 9"},
 		{sound, framed(2), false, "schema, 2, is protobuf"},
 		{sound, framed(1, []byte{2, 2}), false, "1 bytes are left over"},

@@ -62,6 +62,11 @@ func TestDashboard(t *testing.T) {
 	tab.AwaitText("#key", "No regret figure")
 	tab.AwaitText("#streams a:last-child", "Recent loss")
 
+	t.Log("its source is counted")
+	in.send("sales", `{"paid":false}`, "a", "b", "c")
+	in.send("sales", `{"paid":true}`, "a")
+	tab.AwaitText("#sources tbody tr", "sales00310")
+
 	checkVerdicts(t, tab)
 
 	t.Log("an outage is shown, and ends")

@@ -31,6 +31,7 @@ streams:
   - name: demand
     model:
       loss: {type: squared}
+    sources: [{topic: sales, where: paid, map: {key: shop, label: total}}]
 `
 
 // instance is a running service with its own Kafka and Redis.
@@ -44,7 +45,7 @@ type instance struct {
 
 func start(t *testing.T, token string) *instance {
 	t.Helper()
-	kafka := testenv.FakeKafka(t, kfake.SeedTopics(2, "routing.events", "demand.events"))
+	kafka := testenv.FakeKafka(t, kfake.SeedTopics(2, "routing.events", "demand.events", "sales"))
 	in := &instance{t: t, token: token, redis: testenv.Redis(t)}
 	cfg, err := config.Parse("ogd.yaml", fmt.Appendf(nil, configTemplate, kafka.Brokers[0], in.redis.URL, token))
 	must(t, err)

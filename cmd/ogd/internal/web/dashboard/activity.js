@@ -65,6 +65,7 @@ export class Activity {
     const before = this.readings[this.#base];
     const stopped = stream.partitions.filter((partition) => partition.stopped).length;
     if (stopped > 0) return { tone: "bad", label: `${stopped} of ${stream.partitions.length} partitions stopped` };
+    if (stream.sources?.some((source) => source.waiting)) return { tone: "bad", label: "Waiting for a source" };
     if (this.#stalled()) return { tone: "bad", label: "Stalled" };
     if (accepted == null || rejected == null) return { tone: "quiet", label: "Measuring" };
     // Lag counts from the checkpoint, so a second or two of events is normal.
