@@ -21,7 +21,7 @@ func (c *Client) follow(ctx context.Context, topic string, take func(*kafkaio.Re
 	if !follower.Found() {
 		return fmt.Errorf("%w: %s", kafkaio.ErrNoTopic, topic)
 	}
-	handle := func(_ kafkaio.Partition, records []kafkaio.Record) error {
+	var handle kafkaio.Handler = func(_ kafkaio.Partition, records []kafkaio.Record) error {
 		for i := range records {
 			take(&records[i])
 		}
