@@ -20,9 +20,12 @@ type Choice struct {
 	// Probability is the chance that the option had.
 	Probability float64
 
-	client     *Client
-	key        string
-	round      int64
+	client *Client
+	key    string
+	round  int64
+	// id is that of the decide event, if there was one. A stream with a join remembers
+	// that event, and would learn its default too if the outcome did not name it.
+	id         event.ID
 	features   learner.Vector
 	categories []learner.Category
 }
@@ -55,7 +58,7 @@ func (c *Client) ChooseFor(ctx context.Context, key string, features learner.Vec
 	}
 	choice := Choice{
 		Name: out.Chosen.Name, Position: out.Chosen.Position, Probability: out.Probability,
-		client: c, key: key, round: out.Round, features: features, categories: categories,
+		client: c, key: key, round: out.Round, id: out.ID, features: features, categories: categories,
 	}
 	if choice.Name != "" {
 		choice.Position = slices.Index(out.Point.Names, choice.Name)
@@ -78,5 +81,5 @@ func (c Choice) report(f learner.Feedback) error {
 		f.Chosen = learner.OptionAt(c.Position)
 	}
 	f.Probability, f.Round, f.Features, f.Categories = c.Probability, c.round, c.features, c.categories
-	return c.client.Send(c.key, &event.Event{Feedback: f})
+	return c.client.Send(c.key, &event.Event{ID: c.id, Feedback: f})
 }

@@ -177,6 +177,21 @@ func TestChoicesFollowTheirFeatures(t *testing.T) {
 	}
 }
 
+func TestAChoiceCountsOnceUnderAJoin(t *testing.T) {
+	model := options
+	model.Join = &learner.JoinSpec{Window: 10 * time.Minute, Default: new(0.0)}
+	s := serve(t, event.JSON, model)
+	c := s.open(client.Config{})
+	choice, err := c.ChooseFor(s.ctx, "k", learner.Vector{Values: []float64{1}})
+	s.must(err)
+	s.must(choice.Reward(1))
+	afterWindow := event.UnixMilli(time.Now().Add(30 * time.Minute).UnixMilli())
+	out, err := c.Ask(s.ctx, "k", &event.Event{Op: event.Get, Time: afterWindow})
+	if err != nil || out.Round != 2 {
+		t.Errorf("one choice led to round %d, and %v", out.Round, err)
+	}
+}
+
 func TestAnAnswerThatMissesItsDeadlineServesLaterCalls(t *testing.T) {
 	s := serve(t, event.JSON, options)
 	c := s.open(client.Config{Homes: inPartition0})
