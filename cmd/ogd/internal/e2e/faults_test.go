@@ -84,6 +84,8 @@ type storm struct {
 	processes                []*process
 	kafkaLosses, redisLosses atomic.Int32
 	sourceTopics             []string
+	// shops is a second stream in the same processes, with a join.
+	shops *shops
 }
 
 func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
@@ -93,6 +95,8 @@ func (s *storm) flow(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
 		s.send(append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())...)
 		s.produce(s.sourceTopics[s.rng.IntN(len(s.sourceTopics))], s.sourceTraffic(1+s.rng.IntN(6))...)
+		s.shops.live(2)
+		s.shops.flush(s.shops.impressions, s.shops.clicks)
 	}
 }
 
@@ -203,6 +207,9 @@ func TestFaults(t *testing.T) {
 	for _, topic := range s.sourceTopics {
 		s.createTopic(topic, nil)
 	}
+	s.shops = newShops(worldOn(t, kafka, s.redis, "shops", 3))
+	s.shops.client = s.client
+	s.otherStreams = fmt.Sprintf(", {name: %s, model: %s, sources: %s}", s.shops.name, s.shops.model, s.shops.sources)
 	s.processes = []*process{s.spawn(s.log), s.spawn(s.log)}
 	s.awaitProgress()
 
@@ -220,6 +227,8 @@ func TestFaults(t *testing.T) {
 	s.expelDead()
 	answerable := slices.Concat(s.answerable(s.sourceTopics[0]), s.answerable(s.sourceTopics[1]))
 	s.wantAnswered(answerable)
+	s.shops.close()
+	s.shops.wantExactlyOnce()
 	// A forwarder that was paused may still append, so the input is read once all have left.
 	for _, p := range s.processes {
 		p.terminate()
@@ -231,5 +240,6 @@ func TestFaults(t *testing.T) {
 	calm.spawn(calm.newLog())
 	calm.caughtUp()
 	s.wantTrace(s.published(), calm.published())
+	t.Logf("the join learnt %d pairs and %d defaults", s.shops.want.Joined, s.shops.want.Defaulted)
 	t.Logf("%d input records, with those of %d source records, through these faults: %v", len(input), len(answerable), injected)
 }

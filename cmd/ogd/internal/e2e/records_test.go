@@ -124,7 +124,8 @@ func (w *world) published() trace {
 }
 
 func (w *world) epoch(from int64) engine.Epoch {
-	return engine.Epoch{From: from, Config: engine.Config{Model: w.config().Streams[streamIndex].Model}}
+	s := w.config().Streams[streamIndex]
+	return engine.Epoch{From: from, Config: engine.Config{Model: s.Model, Sourced: len(s.Sources) > 0}}
 }
 
 // expected computes the outputs of an input in one go, with no Kafka or Redis.
