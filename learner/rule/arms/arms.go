@@ -6,8 +6,12 @@
 // Two guards surround that. range.go clips wild outcomes. change.go watches for an
 // option that has become better or worse, and then lets it forget its past.
 //
+// Once outcomes come with features, the means give way to a regression for each option.
+// context.go has its steps, feature.go its inputs, link.go its output and filter.go its algebra.
+//
 // The rule draws no random number, and only differences and ratios of outcomes enter
-// it, so their unit and origin do not matter. No theorem bounds its regret.
+// it, so their unit and origin do not matter. Its constants were chosen on simulations
+// like those of bench/decide. No theorem bounds its regret.
 package arms
 
 import (
@@ -17,7 +21,7 @@ import (
 	"github.com/ogd/ogd/learner/set"
 )
 
-// Rule is the rule for one simplex, whose lower bounds are not negative.
+// Rule is the rule for one simplex, whose total is positive and whose lower bounds are not negative.
 type Rule struct {
 	set   *set.Simplex
 	spare float64 // the total, less every lower bound
@@ -37,10 +41,13 @@ type option struct {
 	count    float64 // the weight of all its outcomes
 	sample           // those outcomes, as far as they are not forgotten
 	variance float64 // of one outcome
-	strikes  float64 // how many outcomes in a row were clipped: above if positive, else below
+	strikes  float64 // how many outcomes in a row may have been wild: too high if positive, else too low
 	suspicion
 	share float64 // as last computed; the point may lag behind it under max_move
 }
+
+// restart makes an option forget all but the given outcomes.
+func (o *option) restart(kept sample) { *o = option{count: o.count, sample: kept, share: o.share} }
 
 // sample is a weighted mean of rewards.
 type sample struct{ weight, mean float64 }
@@ -55,6 +62,7 @@ type head struct {
 	valueRange
 	variance float64 // of one outcome about its option's mean, pooled
 	pooled   float64 // how many events that variance rests on
+	swing    float64 // how far outcomes have lately been above their options' means
 	age      float64 // counts events, and is cut back by each change that is found
 	delay    float64 // how many rounds late outcomes have lately been
 	waiting  float64 // events since the shares were computed
@@ -90,10 +98,11 @@ func (r *Rule) Estimate(s *step.State, i int) (count, loss float64) {
 // The shares cost more than all the rest of a step, and one outcome among many hardly
 // moves them. So a key computes them after every event only while it is young.
 const (
-	maxWait     = 8
-	agePerWait  = 32
-	delayMemory = 16
+	maxWait    = 8  // events
+	agePerWait = 32 // the age at which a key may wait for one more event
 )
+
+const delayMemory = 16 // events
 
 // Step implements rule.Rule.
 func (r *Rule) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
@@ -110,11 +119,11 @@ func (r *Rule) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
 	k.age++
 	k.waiting++
 	k.delay += (float64(f.Delay) - k.delay) / min(k.age, delayMemory)
-	urgent := k.learn(o, f) || f.Weight > 1
+	surprised := k.learn(o, f, o.share/r.set.Total)
 	if s.Context != nil {
 		contextOf(s).learn(f, w)
 	}
-	if urgent || k.waiting >= min(maxWait, k.age/agePerWait) {
+	if surprised || f.Weight > 1 || k.waiting >= min(maxWait, k.age/agePerWait) {
 		k.pass(k.waiting)
 		k.waiting = 0
 		r.share(s, w)
@@ -125,45 +134,53 @@ func (r *Rule) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
 	}
 }
 
-// learn adds an outcome to its option, and reports whether the shares should follow at once.
-func (k key) learn(o *option, f *step.Feedback) (urgent bool) {
+// learn adds an outcome to its option, which now gets a part of all requests. It reports
+// whether the shares should follow at once.
+func (k key) learn(o *option, f *step.Feedback, part float64) (surprised bool) {
 	reward := -f.Loss
-	if k.pooled == 0 {
-		k.previous = reward
-	}
 	if o.weight == 0 {
-		// All that can be said of a first outcome's noise is how far it is from another option's.
-		jump := k.clip(reward-k.previous, 0)
-		k.pool(jump, min(f.Weight, 1)/2)
-		o.restart(sample{f.Weight, reward})
-		if jump != reward-k.previous || k.jumps < firstBlock {
-			o.strikes = 1 // It may be wild.
-		}
-		k.watchRange(reward)
+		k.learnFirst(o, reward, f.Weight)
 		return true
 	}
 	miss := k.clip(reward-o.mean, o.variance)
-	if f.Clipped = miss != reward-o.mean; !f.Clipped {
-		o.strikes = 0
-	} else if o.strike(miss) {
+	switch {
+	case miss == reward-o.mean:
+		surprised, o.strikes = o.strikes != 0, 0
+	case o.strike(miss):
 		k.widen()
 		k.believeChange(o, sample{f.Weight, reward})
-		k.previous, o.strikes, f.Clipped = reward, 1, false
+		k.previous, o.strikes = reward, 1
 		return true
-	} else {
-		reward = o.mean + miss
+	default:
+		reward, f.Clipped, surprised = o.mean+miss, true, true
 	}
-	k.weighChange(o, reward, f.Weight)
 	// The miss has the variance σ²/weight of the outcome, plus σ²/o.weight of the mean.
 	precision := f.Weight * (o.weight / (o.weight + f.Weight))
-	k.pool(miss, precision)
+	k.pool(k.clip(miss, 0), precision) // One option that is far noisier than the rest must not speak for them.
+	reward -= k.followSwing(o, miss, f.Weight) * (1 - part)
+	k.weighChange(o, reward, f.Weight)
 	o.add(reward, f.Weight)
 	o.variance += (miss*miss*precision - o.variance) * (f.Weight / o.weight)
-	if math.Abs(o.odds) > P[Believe] {
+	if math.Abs(o.odds) > convincingOdds {
 		k.believeChange(o, o.since)
-		urgent = true
+		surprised = true
 	}
-	return k.watchRange(-f.Loss) || urgent
+	return k.watchRange(-f.Loss) || surprised
+}
+
+// learnFirst takes an option's first outcome as its mean, however far off that is. All
+// that can be said of its noise is how far it is from the outcome before, of another option.
+func (k key) learnFirst(o *option, reward, weight float64) {
+	if k.pooled == 0 {
+		k.previous = reward
+	}
+	jump := k.clip(reward-k.previous, 0)
+	k.pool(jump, min(weight, 1)/2)
+	o.restart(sample{weight, reward})
+	if jump != reward-k.previous || k.jumps < firstBlock {
+		o.strikes = 1
+	}
+	k.watchRange(reward)
 }
 
 // pool adds a miss to the pooled variance, in which later events count for more.
@@ -172,28 +189,9 @@ func (k key) pool(miss, precision float64) {
 	k.variance += (miss*miss*precision - k.variance) * (2 / (k.pooled + 1))
 }
 
-// restart makes an option forget all but the given outcomes.
-func (o *option) restart(kept sample) { *o = option{count: o.count, sample: kept, share: o.share} }
+// noise returns the variance to assume of an option's outcomes. Its own is not enough,
+// as an option that has had no click yet would seem certain never to have one.
+func (k key) noise(o *option) float64 { return max(k.variance, o.variance) }
 
-const (
-	Believe = iota
-	Sharp
-	Optimism
-	Fade
-	Hope
-	Doubt
-	Spill
-	Youth
-	Margin
-	Late
-	Tail
-	Prior
-	Offset
-	Shrink
-	Blur
-	Common
-	Down
-)
-
-// P holds the constants.
-var P = [...]float64{100, 4, 0.25, 0.45, 0.012, 0.06, 0.35, 0.7, 1.1, 1.1, 3, 1, 700, 0, 2, 0, 1.2}
+// tiny keeps a division by a variance of 0 from giving NaN.
+const tiny = 1e-300

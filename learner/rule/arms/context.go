@@ -62,26 +62,34 @@ func (r *Rule) Shares(shares []float64, s *step.State, f *step.Feedback, w *step
 		return
 	}
 	ws := workspaceOf(w, len(shares), c.inputs())
-	c.believe(ws.beliefs, c.standardise(ws.inputs, f))
-	r.shareOut(shares, ws, Q[CSharp], Q[CTail])
+	c.standardise(ws.inputs, f)
+	r.shareByScores(shares, c, ws)
 }
 
-// believe gives each option's score for the inputs z.
-func (c context) believe(beliefs []belief, z []float64) {
-	p := c.prior()
-	for i := range beliefs {
+const (
+	scoreOptimism = 2   // standard deviations added to a score
+	scoreHope     = 0.2 // divided by the events so far, so that no option is ever left out for good
+)
+
+// shareByScores writes the shares for the inputs in ws.
+func (r *Rule) shareByScores(shares []float64, c context, ws workspace) {
+	p, hope := c.prior(), scoreHope/(min(c.events, maxAge)+100)
+	for i := range ws.beliefs {
 		_, f := c.option(i)
-		mean, variance := f.predict(z, &p)
-		beliefs[i] = belief{mean + Q[COptimism]*math.Sqrt(variance), variance, Q[CHope] / (min(c.events, maxAge) + 100)}
+		mean, variance := f.predict(ws.inputs, &p)
+		ws.beliefs[i] = belief{mean + scoreOptimism*math.Sqrt(variance), variance, hope}
 	}
+	r.shareOut(shares, ws, sharpness, 1)
 }
 
+// prior returns the belief about weights that nothing has been learnt of. At first one input
+// is expected to move the reward by half its deviation, and the score by at most 1. That guess
+// counts for four weights, and gives way as the outcomes determine the real ones.
 func (c context) prior() prior {
 	centre, slope := c.link.centre()
-	// One feature is at first expected to move the reward by less than its standard deviation.
-	first := min(max(Q[CShare]*c.link.rewards.variance/slope/slope, 1e-9), Q[CPrior])
-	learnt := (c.spread + Q[CTrust]*first) / (c.determined + Q[CTrust])
-	return prior{centre, Q[CIntercept] * first, min(max(Q[CBoost]*learnt, first/1000), first*Q[CMost])}
+	first := min(max(c.link.rewards.variance/(4*slope*slope+tiny), 1e-9), 1)
+	learnt := (c.spread + 4*first) / (c.determined + 4)
+	return prior{centre, 4 * first, min(max(learnt, first/1000), first*10)}
 }
 
 // learn takes in an outcome with its features.
@@ -97,13 +105,13 @@ func (c context) learn(f *step.Feedback, w *step.Scratch) {
 	z, gain := c.standardise(numbers[:n], f), numbers[n:]
 	recent, chosen := c.option(f.Chosen)
 	chosen.start(n, &p)
-	miss, variance := c.update(chosen, z, gain, reward, min(f.Weight, 1e6))
+	miss, variance := c.update(chosen, z, gain, reward, min(f.Weight, maxWeight))
 	c.tunePrior(chosen, 1+int(recent.turn)%len(c.features), p.variance, gain)
 	recent.turn++
-	if recent.add(miss, variance, min(1, c.link.rewards.reach/(c.link.high-c.link.low))) {
+	if recent.add(miss, variance, c.link.largestMiss(miss)) {
 		for i := range c.options() {
 			recent, f := c.option(i)
-			f.forget(n, Q[CForget])
+			f.forget(n, 0.5)
 			clear(recent.windows[:])
 		}
 	}
@@ -174,47 +182,36 @@ func (c context) update(f filter, z, gain []float64, reward, weight float64) (mi
 	return miss, variance
 }
 
-const maxMiss = 10
+const (
+	maxMiss   = 10  // times the link's range
+	maxWeight = 1e6 // beyond which a covariance would be lost to rounding
+)
 
 // tunePrior counts weight j of a filter towards the estimate of the prior variance, by
 // MacKay's rule, and moves that weight's own prior towards the current estimate.
 func (c context) tunePrior(f filter, j int, variance float64, gain []float64) {
 	record := f.record(j)
-	kept := 1 - 1/(4*float64(c.options()*len(c.features)))
-	c.spread = kept*c.spread + record[atWeight]*record[atWeight]/4
-	c.determined = kept*c.determined + max(0, 1-record[atCovariance+j]/record[atPrior])/4
+	// The sums remember each weight for about this many of its turns, and count it once in all.
+	const turns = 4
+	kept := 1 - 1/(turns*float64(c.options()*len(c.features)))
+	c.spread = kept*c.spread + record[atWeight]*record[atWeight]/turns
+	c.determined = kept*c.determined + max(0, 1-record[atCovariance+j]/record[atPrior])/turns
 	if ratio := variance / record[atPrior]; ratio < 0.8 || ratio > 1.25 {
 		f.setPrior(j, record[atPrior]*min(max(ratio, 0.25), 4), gain)
 	}
 }
 
-// add counts an error, and reports whether those of some window add up to more than chance
-// allows. The test is Bernstein's, for errors that can be as large as reach.
+const alarmNats = 10
+
+// add counts an error, and reports whether those of some window add up, in its direction, to more
+// than chance allows. The test is Bernstein's, for errors that can be as large as reach.
 func (m *misses) add(miss, variance, reach float64) (changed bool) {
 	lost := 1.0 / 16
 	for i := range m.windows {
 		w, kept := &m.windows[i], 1-lost
 		w.sum, w.variance = kept*w.sum+miss, kept*kept*w.variance+variance
-		changed = changed || w.sum*w.sum > Q[CAlarm]*(2*w.variance+reach*(0.4*math.Abs(w.sum)+reach))
+		changed = changed || w.sum*miss > 0 && w.sum*w.sum > alarmNats*(2*w.variance+reach*(0.4*math.Abs(w.sum)+reach))
 		lost /= 4
 	}
 	return changed
 }
-
-const (
-	CSharp = iota
-	COptimism
-	CHope
-	CShare
-	CPrior
-	CTrust
-	CIntercept
-	CBoost
-	CMost
-	CAlarm
-	CForget
-	CTail
-)
-
-// Q holds the constants.
-var Q = [...]float64{4, 1.7, 0.2, 0.25, 1, 4, 4, 1, 10, 8, 0.5, 1}

@@ -20,7 +20,7 @@ func (f filter) record(j int) []float64 { return f[filterSize(j):filterSize(j+1)
 
 func (f filter) covariance(i, j int) *float64 { return &f.record(max(i, j))[atCovariance+min(i, j)] }
 
-// prior is the belief about weights that nothing has been learnt of.
+// prior is the belief with which a weight starts.
 type prior struct {
 	intercept, interceptVariance float64
 	variance                     float64 // of every other weight, whose mean is 0

@@ -112,3 +112,13 @@ func (l *link) dispersion() float64 {
 	}
 	return max(l.misses/l.expected, 1e-7)
 }
+
+// largestMiss returns about the largest error of a prediction, in the direction of miss and as
+// a part of the link's range. A sale is far above its prediction, but no sale is only a little below.
+func (l *link) largestMiss(miss float64) float64 {
+	room := l.high - l.rewards.mean
+	if miss < 0 {
+		room = l.rewards.mean - l.low
+	}
+	return min(1, min(l.rewards.reach, 4*room)/(l.high-l.low))
+}

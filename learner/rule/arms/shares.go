@@ -11,9 +11,9 @@ import (
 
 // belief is what is known of an option's mean reward.
 type belief struct {
-	score    float64 // the estimate, raised a little where it is unsure
+	score    float64 // the estimate, raised a little where it is unsure; only differences matter
 	variance float64 // of the estimate
-	hope     float64 // the odds that the option has become the best since it was measured
+	hope     float64 // a weight to add, since the option may have changed
 }
 
 // secondLook is the hope for an option whose latest outcome may have been wild.
@@ -22,12 +22,12 @@ const secondLook = 0.05
 // ranked is an option in the order of the scores.
 type ranked struct{ score, position float64 }
 
-// workspace is the scratch space for sharing out n options.
+// workspace is the scratch space for sharing out the options.
 type workspace struct {
 	beliefs []belief
 	ranking []ranked
 	weights []float64
-	inputs  []float64
+	inputs  []float64 // of a context
 }
 
 func workspaceOf(w *step.Scratch, n, inputs int) workspace {
@@ -35,65 +35,94 @@ func workspaceOf(w *step.Scratch, n, inputs int) workspace {
 	return workspace{step.View[belief](numbers[:3*n]), step.View[ranked](numbers[3*n : 5*n]), numbers[5*n : 6*n], numbers[6*n:]}
 }
 
-// share writes the key's shares to point, and moves its boundary.
-func (r *Rule) share(s *step.State, w *step.Scratch) {
-	k, point := keyOf(s), s.Point
-	ws := workspaceOf(w, len(point), 0)
-	best, sum, tried := math.Inf(-1), 0.0, 0.0
-	for i := range k.options {
-		if o := &k.options[i]; o.weight > 0 && r.set.Upper[i] > 0 {
-			best, sum, tried = max(best, o.mean), sum+o.mean, tried+1
-		}
-	}
-	if tried == 0 {
-		best, sum, tried = k.previous, k.previous, 1
-	}
-	for i := range k.options {
-		o := &k.options[i]
-		// Every option starts with one outcome as good as the best, so that it gets tried.
-		inverse := 1 / (o.weight + P[Prior])
-		variance := max(k.variance, o.variance) * inverse
-		ws.beliefs[i] = belief{best + (o.mean-best)*o.weight*inverse + P[Optimism]*math.Sqrt(variance), variance, max(0, o.odds)}
-		if o.strikes != 0 {
-			ws.beliefs[i].hope += secondLook
-		}
-	}
-	last := r.shareOut(point, ws, P[Sharp]/(1+P[Late]*k.delay/(k.age+k.delay)), P[Tail])
+// The beliefs about plain means.
+const (
+	imagined = 2   // outcomes as good as the best mean, with which each option starts so that it gets tried
+	optimism = 0.3 // standard errors added to an estimate
+	// levelDoubt multiplies the marginal option's variance. A leader that is itself unsure
+	// may be a lucky one, and to settle on that costs far more than a little exploring.
+	levelDoubt = 4
+	// marginGaps is how far a change is expected to go, in mean gaps between the best option and the others.
+	marginGaps = 1.3
+)
 
-	k.level, k.runnerUp = best, math.Inf(-1)
-	if o := &k.options[last]; o.weight > 0 {
-		k.level = o.mean
-	}
+// share computes the key's point, and moves its boundary.
+func (r *Rule) share(s *step.State, w *step.Scratch) {
+	k, ws := keyOf(s), workspaceOf(w, len(s.Point), 1)
+	best, average := r.bestAndAverage(k)
+	riseRate := k.riseRate()
 	for i := range k.options {
-		if o := &k.options[i]; i != last && o.weight > 0 && r.set.Upper[i] > 0 && ws.beliefs[i].score <= ws.beliefs[last].score {
-			k.runnerUp = max(k.runnerUp, o.mean)
+		o, b := &k.options[i], &ws.beliefs[i]
+		inverse := 1 / (o.weight + imagined)
+		b.variance, b.hope = k.noise(o)*inverse, k.hope(o, riseRate)
+		b.score = (o.mean-best)*(o.weight*inverse) + optimism*math.Sqrt(b.variance)
+		if o.strikes != 0 {
+			b.hope += secondLook
 		}
 	}
-	if k.runnerUp > k.level {
-		k.level, k.runnerUp = k.runnerUp, k.level
-	} else if math.IsInf(k.runnerUp, -1) {
-		k.runnerUp = k.level
-	}
-	k.margin = min(P[Margin]*(best-sum/tried), math.Sqrt(k.variance))
+	// While outcomes are late, a wrong leader keeps its share for that much longer.
+	lateness := k.delay / (k.age + k.delay)
+	marginal := r.shareOut(s.Point, ws, sharpness/(1+lateness), levelDoubt)
+	r.placeBoundary(k, ws.beliefs, marginal, best)
+	k.margin = min(marginGaps*(best-average), math.Sqrt(k.variance))
+
 	if s.Context != nil && contextOf(s).link.ready() {
-		// An option's plain mean now shows only the occasions on which it was chosen.
-		contextOf(s).believe(ws.beliefs, []float64{1})
-		r.shareOut(point, ws, Q[CSharp], Q[CTail])
+		// A plain mean now shows only the occasions on which its option was chosen. The point
+		// is for average features instead, which leave only the constant input.
+		ws.inputs[0] = 1
+		r.shareByScores(s.Point, contextOf(s), ws)
 	}
-	for i, share := range point {
+	for i, share := range s.Point {
 		k.options[i].share = share
 	}
 }
 
+// inPlay reports whether option i has a mean, and is not drained.
+func (r *Rule) inPlay(k key, i int) bool { return k.options[i].weight > 0 && r.set.Upper[i] > 0 }
+
+// bestAndAverage sums up the means of the options in play.
+func (r *Rule) bestAndAverage(k key) (best, average float64) {
+	best, sum, count := math.Inf(-1), 0.0, 0.0
+	for i := range k.options {
+		if r.inPlay(k, i) {
+			mean := k.options[i].mean
+			best, sum, count = max(best, mean), sum+(mean-k.previous), count+1
+		}
+	}
+	if count == 0 {
+		return k.previous, k.previous
+	}
+	return best, k.previous + sum/count
+}
+
+func (r *Rule) placeBoundary(k key, beliefs []belief, marginal int, best float64) {
+	level, runnerUp := best, math.Inf(-1)
+	if r.inPlay(k, marginal) {
+		level = k.options[marginal].mean
+	}
+	for i := range k.options {
+		if i != marginal && r.inPlay(k, i) && beliefs[i].score <= beliefs[marginal].score {
+			runnerUp = max(runnerUp, k.options[i].mean)
+		}
+	}
+	if math.IsInf(runnerUp, -1) {
+		runnerUp = level
+	}
+	// The scores may order two options otherwise than their means do.
+	k.level, k.runnerUp = max(level, runnerUp), min(level, runnerUp)
+}
+
+const sharpness = 2
+
 // shareOut turns beliefs into shares, and returns the marginal option. An option whose
-// score is z standard errors below that one's has 1/(1 + (sharpness·z)²/4)⁴ times its
-// share, as far as the bounds allow.
-func (r *Rule) shareOut(shares []float64, ws workspace, sharpness, tail float64) (marginal int) {
+// score is z standard errors below that one's has (1 + (sharpness·z)²)⁻⁴ times its share,
+// plus its hope, as far as the bounds allow. In z the marginal option's variance counts doubt times.
+func (r *Rule) shareOut(shares []float64, ws workspace, sharpness, doubt float64) (marginal int) {
 	marginal = r.marginal(ws)
-	level, scale := ws.beliefs[marginal], sharpness*sharpness/4
+	level := ws.beliefs[marginal]
 	for i, b := range ws.beliefs {
-		gap := b.score - level.score
-		odds := 1 + min(1e3, scale*gap*gap/(b.variance+tail*level.variance+1e-300))
+		gap := sharpness * (b.score - level.score)
+		odds := 1 + min(1e3, gap*gap/(b.variance+doubt*level.variance+tiny))
 		odds *= odds
 		odds *= odds
 		if gap > 0 {
