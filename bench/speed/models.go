@@ -68,3 +68,12 @@ func compareModels(l *lab) (figures []figure, err error) {
 	}
 	return figures, nil
 }
+
+func compareArms(l *lab) ([]figure, error) {
+	arms := l.standard().with(func(j *job) {
+		j.dimension, j.shape, j.model = 10, outcomes, simplex+", rule: {type: arms}"
+	})
+	return l.compare([]job{arms, l.standard()}, func(c []cost) []figure {
+		return []figure{c[0].cpu("arms"), c[1].cpu("standard"), cpuRatio("arms over standard", c[0], c[1])}
+	})
+}

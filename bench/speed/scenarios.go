@@ -32,6 +32,7 @@ var scenarios = []scenario{
 	{"bad", "one event in ten is malformed", variant(0.5, func(j *job) { j.badEvery = 10 })},
 	{"spill", "200,000 keys and a cache of 16 MB", compareSpill},
 	{"models", "each rule, set and loss", compareModels},
+	{"arms", "outcomes for 10 options, beside the standard job", compareArms},
 	{"takeover", "from start to first output, with a million stored keys and with a thousand", compareTakeover},
 	{"api", "reading keys and scraping metrics over HTTP, with a million keys and with a thousand", compareAPI},
 	{"recovery", "Redis rolled back by half the log", measureRecovery},

@@ -39,6 +39,7 @@ const (
 	examples        // features, and a label of -1 or 1
 	relatives       // features near 1, as for prices
 	losses          // the loss alone
+	outcomes        // an option drawn evenly, and a click that is likelier for a later one
 )
 
 // generator makes a workload's events, with elements uniform in [-1, 1) and of
@@ -108,6 +109,13 @@ func (g *generator) feedback() learner.Feedback {
 		return learner.Feedback{Features: g.vector, Label: sign(values[0] + uniform(g.random)), HasLabel: true}
 	case relatives:
 		return learner.Feedback{Features: g.vector}
+	case outcomes:
+		option := g.random.IntN(g.dimension)
+		f := learner.Feedback{Chosen: learner.OptionAt(option), HasLoss: true, AsReward: true}
+		if g.random.IntN(100) < 2+option {
+			f.Loss = -1
+		}
+		return f
 	case losses:
 		return learner.Feedback{Loss: values[0], HasLoss: true}
 	default:
