@@ -24,6 +24,8 @@ type part struct {
 var parts = []part{
 	{"arms", 100, armsTrials},
 	{"context", 10, contextTrials},
+	{"bandit", 30, settingsTrials},
+	{"balance", 5, trafficTrials},
 }
 
 // trial is one row of a table: a world, with the methods that play it.
