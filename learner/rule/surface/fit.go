@@ -76,10 +76,9 @@ func (t terms) prior(k int) float64 {
 
 func (f fit) variance(k int) *float64 { return &f.covariance[k*len(f.weights)+k] }
 
-// bend returns H along axis i and its standard error, in units of the noise.
-func (f fit) bend(i int) (curvature, standardError float64) {
-	k := f.curvature(i)
-	return max(0, f.weights[k]/f.noise), math.Sqrt(max(*f.variance(k), 1e-12))
+// inNoise returns weight k and its standard error, in units of the noise.
+func (f fit) inNoise(k int) (weight, standardError float64) {
+	return f.weights[k] / f.noise, math.Sqrt(max(*f.variance(k), 1e-12))
 }
 
 func (f fit) reset() {

@@ -16,7 +16,7 @@ const (
 )
 
 const (
-	probeCost   = 0.7  // what a probe may cost, in standard errors of the mean loss
+	probeCost   = 0.55 // what a probe may cost, in standard errors of the mean loss
 	radiusPace  = 0.05 // the part of the way to the best radius that one loss goes
 	stepPace    = 0.1  // the part of the Newton step, or of a radius, that one loss moves
 	trustRadii  = 3    // how far the centre may get ahead of the point that a loss is about
@@ -108,8 +108,8 @@ func (k *key) descend() {
 func (k *key) newtonStep(step []float64) {
 	stiffness, mean := step, 0.0
 	for j, a := range k.axes {
-		curvature, doubt := k.fit.bend(j)
-		stiffness[j] = curvature + 2*doubt
+		curvature, doubt := k.fit.inNoise(k.terms.curvature(j))
+		stiffness[j] = max(0, curvature) + 2*doubt
 		mean += stiffness[j] / (a.width * a.width) / float64(len(k.axes))
 	}
 	for j, a := range k.axes {
@@ -128,12 +128,13 @@ func (k *key) newtonStep(step []float64) {
 // standard error of the mean loss: H·r² + wall·r = noise/√count. The wall is the
 // part of the slope that a boundary of the set blocks.
 func (k *key) resize(j int, blocked float64) {
-	// A curvature that may be mere noise must not narrow the probes that would measure it.
-	curvature, doubt := k.fit.bend(j)
-	curvature = max(0, curvature-0.7*doubt) + 0.2*doubt
+	// A curvature or a slope that may be mere noise must not narrow the probes that would measure it.
+	curvature, doubt := k.fit.inNoise(k.terms.curvature(j))
+	curvature = max(0, curvature-doubt) + 0.1*doubt
 	wall := 0.0
 	if blocked > 0.01 {
-		wall = min(blocked, 1) * math.Abs(k.fit.weights[k.terms.slope(j)]) / k.fit.noise
+		slope, doubt := k.fit.inNoise(k.terms.slope(j))
+		wall = min(blocked, 1) * max(0, math.Abs(slope)-2*doubt)
 	}
 	root := math.Sqrt(k.fit.count)
 	budget := probeCost * k.exploration * k.exploration / root
