@@ -90,6 +90,7 @@ func TestWhatAnAcceptedEventLeavesCanBeStoredAndLoaded(t *testing.T) {
 		`{}`, `{"loss":{"type":"squared"}}`, `{"loss":{"type":"logistic"}}`, `{"loss":{"type":"pinball","quantile":0.9}}`,
 		`{"set":{"type":"simplex"}}`, `{"set":{"type":"simplex"},"loss":{"type":"squared"}}`, `{"set":{"type":"simplex"},"loss":{"type":"log_wealth"}}`,
 		`{"dimension":2,"set":{"type":"simplex"},"rule":{"type":"arms"}}`,
+		`{"dimension":2,"set":{"type":"simplex"},"rule":{"type":"balance"}}`,
 		`{"sparse":true,"vocabulary":3}`, `{"sparse":true,"vocabulary":3,"loss":{"type":"squared"}}`,
 	} {
 		g, accepted := extremeEvents{rand.New(rand.NewPCG(uint64(i), 5))}, 0

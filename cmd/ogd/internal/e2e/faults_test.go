@@ -102,9 +102,14 @@ func (s *storm) flow(d time.Duration) {
 
 // decision returns an event for one of a few keys that configure themselves to learn from outcomes.
 func (s *storm) decision() *kgo.Record {
-	keys := []struct{ rule, features string }{{"arms", ""}, {"arms", fmt.Sprintf(`,"features":{"x":%g}`, s.rng.NormFloat64())}}
+	keys := []struct{ rule, features string }{
+		{"arms", ""}, {"arms", fmt.Sprintf(`,"features":{"x":%g}`, s.rng.NormFloat64())}, {"balance", ""}, {"bandit", ""},
+	}
 	i := s.rng.IntN(len(keys))
 	value := fmt.Sprintf(`{"chosen":%d,"loss":%g%s}`, s.rng.IntN(3), s.rng.ExpFloat64(), keys[i].features)
+	if keys[i].rule == "bandit" {
+		value = fmt.Sprintf(`{"loss":%g}`, s.rng.NormFloat64())
+	}
 	switch s.rng.IntN(8) {
 	case 0:
 		value = fmt.Sprintf(`{"op":"configure","set":{"type":"simplex","lower":0.05},"rule":{"type":%q}}`, keys[i].rule)
