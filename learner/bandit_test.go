@@ -123,6 +123,25 @@ func TestBanditOutlivesWildLossesAndChangesOfUnit(t *testing.T) {
 	}
 }
 
+func TestBanditIsNotTrappedByRareRewards(t *testing.T) {
+	m := newModel(t, "dimension: 1, set: {type: box, lower: 10, upper: 50}, rule: {type: bandit}")
+	for seed := range 60 {
+		k, rng, mean := &key{Learner: m.NewKey(fmt.Sprint(seed)), t: t}, seeded(uint64(seed)), 0.0
+		for round := range 4000 {
+			price, loss := k.Point()[0], 0.0
+			if rng.Float64() < 0.1/(1+math.Exp((price-40)/5)) { // The best price is 32.
+				loss = -price
+			}
+			if k.step(lossOf(loss)); round >= 3000 {
+				mean += price / 1000
+			}
+		}
+		if mean < 15 {
+			t.Errorf("key %d stays at a price of %.1f", seed, mean)
+		}
+	}
+}
+
 func TestBanditFollowsAnOptimumThatJumps(t *testing.T) {
 	k := newKey(t, unitSquare)
 	k.tune([]float64{0.2, 0.7}, 3000, nil)

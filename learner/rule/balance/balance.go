@@ -96,7 +96,7 @@ func (r *Rule) Layout() step.Layout {
 // a new option starts slowly.
 func (r *Rule) Begin(s *step.State, _ *step.Scratch) {
 	k := keyOf(s)
-	k.begun = 0
+	k.begun, k.waiting = 0, 0
 	for i, share := range s.Point {
 		k.options[i].share = share
 	}

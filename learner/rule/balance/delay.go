@@ -39,7 +39,7 @@ func (k key) horizon() float64 { return k.rounds + 4*float64(len(k.options)) }
 // noteDelay takes in the delay of an outcome of the option o.
 func (k key) noteDelay(o *option, f *step.Feedback) {
 	rounds := k.inferred
-	if f.Delay > 0 {
+	if f.HasDelay {
 		rounds = min(float64(f.Delay), 10*k.horizon()) // One straggler says little.
 	} else {
 		// The floor allows for a producer that does not always follow the shares.

@@ -36,9 +36,9 @@ const (
 
 	firstDrift, minDrift, maxDrift = 1e-4, 1e-6, 0.3
 
-	driftPace  = 0.35  // how fast the drift is learnt
-	driftDecay = 0.003 // and how fast it falls with no evidence
-	slopeDrift = 2e-4  // the share of the level's drift that the slopes get together
+	driftPace  = 0.35   // how fast the drift is learnt
+	driftDecay = 0.003  // and how fast it falls with no evidence
+	slopeDrift = 1.5e-4 // the share of the level's drift that the slopes get together
 
 	// maxCoupledAxes is the most axes for which H has entries off its diagonal. Their
 	// number grows with the square of the axes, and the cost with its square again.

@@ -27,8 +27,9 @@ const (
 func (g *guard) admit(loss float64, f *fitHead) (admitted float64, stale bool) {
 	jump := math.Abs(loss - g.last)
 	if f.count == 0 || jump == 0 {
+		// Equal losses wear the noise down, and the fit must go before that underflows.
 		g.last, g.streak = loss, 0
-		return loss, false
+		return loss, f.noise < 1e-6*g.spread
 	}
 	if g.jumps >= trustedJumps && jump > maxGrowth*g.spread {
 		g.streak++

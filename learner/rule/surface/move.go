@@ -16,7 +16,7 @@ const (
 )
 
 const (
-	probeCost   = 0.55 // what a probe may cost, in standard errors of the mean loss
+	probeCost   = 0.45 // what a probe may cost, in standard errors of the mean loss
 	radiusPace  = 0.05 // the part of the way to the best radius that one loss goes
 	stepPace    = 0.1  // the part of the Newton step, or of a radius, that one loss moves
 	trustRadii  = 3    // how far the centre may get ahead of the point that a loss is about
@@ -124,17 +124,17 @@ func (k *key) newtonStep(step []float64) {
 	}
 }
 
-// resize moves the radius r of axis j towards that at which a probe costs about one
-// standard error of the mean loss: H·r² + wall·r = noise/√count. The wall is the
-// part of the slope that a boundary of the set blocks.
+// resize moves the radius r of axis j towards that at which a probe costs a part of the
+// standard error of the mean loss: H·r² + wall·r = probeCost·noise/√count. The wall is
+// the part of the slope that a boundary of the set blocks.
 func (k *key) resize(j int, blocked float64) {
 	// A curvature or a slope that may be mere noise must not narrow the probes that would measure it.
 	curvature, doubt := k.fit.inNoise(k.terms.curvature(j))
-	curvature = max(0, curvature-doubt) + 0.1*doubt
+	curvature = max(0, curvature-0.7*doubt) + 0.1*doubt
 	wall := 0.0
 	if blocked > 0.01 {
 		slope, doubt := k.fit.inNoise(k.terms.slope(j))
-		wall = min(blocked, 1) * max(0, math.Abs(slope)-2*doubt)
+		wall = min(blocked, 1) * max(0, math.Abs(slope)-0.7*doubt)
 	}
 	root := math.Sqrt(k.fit.count)
 	budget := probeCost * k.exploration * k.exploration / root
