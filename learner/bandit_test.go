@@ -261,3 +261,17 @@ func TestABanditOfTheFirstLayoutGoesOnLearning(t *testing.T) {
 		t.Error("no such key is stored")
 	}
 }
+
+func BenchmarkBandit(b *testing.B) {
+	for _, n := range []int{1, 5, 24, 1000} {
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			k := newKey(b, fmt.Sprintf("dimension: %d, set: {type: box, lower: 0, upper: 1}, rule: {type: bandit}", n))
+			f, rng := lossOf(0), seeded(1)
+			for b.Loop() {
+				f.Loss = math.Pow(k.Point()[0]-0.3, 2) + 0.1*rng.NormFloat64()
+				k.step(f)
+			}
+			b.ReportMetric(float64(k.SizeBytes()), "bytes/key")
+		})
+	}
+}
