@@ -27,7 +27,7 @@ type axis struct {
 	maxMove   float64 // in widths; +Inf if there is no limit
 }
 
-// maxAxes is the most axes that get a fit. A key then takes about 27 KB.
+// maxAxes is the most axes that get a fit. A key then takes about 29 KB.
 const maxAxes = 24
 
 // newFrame reports false if the set has more than maxAxes directions.

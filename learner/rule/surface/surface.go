@@ -47,13 +47,13 @@ func New(p Problem) (*Rule, bool) {
 
 // head is the start of a key's numbers.
 type head struct {
-	published   float64 // the round in which Point was first played; 0 before Begin
-	fingerprint float64 // of the frame
-	probes      float64 // how many targets were drawn
-	scouts      scouts
-	fit         fitHead
-	guard       guard
-	history     historyHead
+	published float64 // the round in which Point was first played; 0 before Begin
+	frameID   float64 // the fingerprint of the frame
+	probes    float64 // how many targets were drawn
+	scouts    scouts
+	fit       fitHead
+	guard     guard
+	history   historyHead
 }
 
 // key names the parts of a state, and the working space of one call.
@@ -109,12 +109,12 @@ func (r *Rule) Begin(s *step.State, w *step.Scratch) {
 	r.view(&k, s, w)
 	lengths := k.offset
 	fingerprint := r.fingerprint(lengths)
-	if k.published > 0 && math.Abs(fingerprint-k.head.fingerprint) < 1e-9 && k.refit(lengths) {
+	if k.published > 0 && math.Abs(fingerprint-k.frameID) < 1e-9 && k.refit(lengths) {
 		copy(k.target, s.Point)
 	} else {
 		k.start(s.Point)
 	}
-	k.published, k.head.fingerprint = float64(s.Round), r.fingerprint(k.lengths)
+	k.published, k.frameID = float64(s.Round), r.fingerprint(k.lengths)
 	// Earlier positions were measured along other axes, so their losses will move nothing.
 	clear(k.history.rounds)
 }
