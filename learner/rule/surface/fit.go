@@ -20,11 +20,12 @@ type fit struct {
 }
 
 type fitHead struct {
-	count  float64 // losses so far, up to maxCount
-	noise  float64 // the standard deviation of a loss about the quadratic
-	drift  float64 // the variance that the level gains in each round
-	shocks float64 // how many points in a row had a loss far from the fit
-	echo   float64 // a running mean of the standardised errors
+	count      float64 // losses so far, up to maxCount
+	noise      float64 // the standard deviation of a loss about the quadratic
+	drift      float64 // the variance that the level gains in each round
+	usualDrift float64 // its long-run mean
+	shocks     float64 // how many points in a row had a loss far from the fit
+	echo       float64 // a running mean of the standardised errors
 }
 
 const (
@@ -38,7 +39,7 @@ const (
 
 	driftPace  = 0.35   // how fast the drift is learnt
 	driftDecay = 0.003  // and how fast it falls with no evidence
-	slopeDrift = 1.5e-4 // the share of the level's drift that the slopes get together
+	slopeDrift = 2.5e-4 // the share of the level's unusual drift that the slopes get together
 
 	// maxCoupledAxes is the most axes for which H has entries off its diagonal. Their
 	// number grows with the square of the axes, and the cost with its square again.
@@ -143,20 +144,22 @@ func (f fit) shocked(surprise float64) bool {
 // when all losses rise and fall with the time of day.
 func (f fit) adaptDrift(surprise float64) {
 	f.drift = min(max(f.drift*math.Exp(driftPace*clip(surprise*f.echo, 3)-driftDecay), minDrift), maxDrift)
+	f.usualDrift += (f.drift - f.usualDrift) / f.count
 	f.echo += 0.1 * (surprise - f.echo)
 }
 
 // fade makes the fit less sure of old losses, which came from around other centres.
-// A level that drifts suggests that the slopes do too.
+// A level that suddenly drifts suggests that the slopes have changed too. One that always
+// drifts, as in a daily cycle, does not.
 func (f fit) fade(radii []float64) {
 	*f.variance(0) = min(*f.variance(0)+f.drift, max(*f.variance(0), curvaturePrior))
-	rate := 1 / (f.count + 20)
+	rate, unusual := 1/(f.count+20), max(0, f.drift-4*f.usualDrift)
 	for k := 1; k < len(f.weights); k++ {
 		v := f.variance(k)
 		gain := curvatureFade * rate * *v
 		if k < f.curvature(0) {
 			r := radii[k-f.slope(0)]
-			gain = slopeFade*rate**v + slopeDrift*f.drift/(r*r*float64(f.d))
+			gain = slopeFade*rate**v + slopeDrift*unusual/(r*r*float64(f.d))
 		}
 		*v = max(*v, min(*v+gain, f.prior(k)))
 	}
