@@ -133,8 +133,11 @@ func (k *key) resize(j int, blocked float64) {
 	curvature = max(0, curvature-0.7*doubt) + 0.1*doubt
 	wall := 0.0
 	if blocked > 0.01 {
+		// The older the key, the surer it must be that the best point is on the boundary.
 		slope, doubt := k.fit.inNoise(k.terms.slope(j))
-		wall = min(blocked, 1) * max(0, math.Abs(slope)-0.7*doubt)
+		if slope, doubt = math.Abs(slope), doubt*math.Log(k.fit.count)/5; slope > doubt {
+			wall = min(blocked, 1) * (slope - doubt*doubt/slope)
+		}
 	}
 	root := math.Sqrt(k.fit.count)
 	budget := probeCost * k.exploration * k.exploration / root
