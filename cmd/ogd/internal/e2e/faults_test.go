@@ -140,7 +140,7 @@ var faults = []struct {
 			return
 		}
 		i := s.pick()
-		s.processes[i].terminate()
+		s.processes[i].leave()
 		s.processes = slices.Delete(s.processes, i, i+1)
 	}},
 	{"lost Kafka replies", func(s *storm) { s.kafkaLosses.Store(1 + s.dice.Int32N(8)) }},

@@ -185,6 +185,15 @@ func (p *process) kill() {
 	_ = p.cmd.Wait()
 }
 
+// leave is terminate for a process that may be too new to have its signal handler.
+func (p *process) leave() {
+	p.w.t.Helper()
+	p.signal(syscall.SIGTERM)
+	if err := p.cmd.Wait(); p.cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+		p.w.must(err)
+	}
+}
+
 func (p *process) terminate() {
 	p.w.t.Helper()
 	p.signal(syscall.SIGTERM)
