@@ -23,6 +23,9 @@ type Proposal struct {
 	w    *Scratch
 
 	stepped, asked bool
+
+	common *Common   // nil unless the key's model is shared
+	taught *Proposal // what the event would make of that; nil if nothing
 }
 
 // Propose begins a proposal for the key, which stays as it is until Commit.
@@ -30,6 +33,7 @@ func (l *Learner) Propose(w *Scratch) *Proposal {
 	w = w.orNew()
 	p := &w.proposal
 	p.key, p.next, p.w, p.Result, p.stepped, p.asked = l, *l, w, Result{}, false, false
+	p.common, p.taught = nil, nil
 	return p
 }
 
@@ -39,6 +43,9 @@ func (p *Proposal) Next() *Learner { return &p.next }
 
 // copyNumbers lets a rule write to the numbers of the next key.
 func (p *Proposal) copyNumbers() {
+	if unsafe.SliceData(p.next.numbers) != unsafe.SliceData(p.key.numbers) {
+		return // They are its own already.
+	}
 	p.w.draft = append(p.w.draft[:0], p.key.numbers...)
 	p.next.numbers = p.w.draft
 	if c := p.key.context; c != nil {
@@ -59,6 +66,9 @@ func (p *Proposal) Commit() {
 		p.next.context = l.context
 	}
 	*l = p.next
+	if p.taught != nil {
+		p.common.commit(p.taught)
+	}
 	if p.asked {
 		l.noteAsked(w)
 	}

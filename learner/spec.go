@@ -64,6 +64,10 @@ type Spec struct {
 	// becomes a coordinate named "feature=value".
 	Categorical []string `yaml:"categorical,omitempty" json:"categorical,omitempty"`
 
+	// Shared makes keys also learn one common model, on which a new or small key leans.
+	// The caller keeps that model; see [Common].
+	Shared bool `yaml:"shared,omitempty" json:"shared,omitempty"`
+
 	// Join pairs requests with outcomes that come later. Like IDWindow, it is for the caller.
 	Join *JoinSpec `yaml:"join,omitempty" json:"join,omitempty"`
 	// IDWindow is how many event ids a key remembers, to drop repeats. It is for
@@ -92,6 +96,9 @@ func (s *Spec) validate() error {
 		return field.Errorf("sparse", "a sparse model takes its coordinates from events; remove dimension and coordinates")
 	case s.Sparse && !isNumber(s.Start):
 		return field.Errorf("start", "the start of a sparse model is one number, for every coordinate")
+	}
+	if err := s.validateShared(); err != nil {
+		return err
 	}
 	n, names := s.Start.Shape()
 	if start, _ := s.Start.Resolve(max(n, 1), names, 0); !vec.Finite(start) {

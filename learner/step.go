@@ -11,6 +11,9 @@ import (
 func (p *Proposal) Step(f *Feedback) error {
 	p.copyNumbers()
 	p.stepped = true
+	if p.common != nil && !p.next.frozen {
+		return p.withCommon(f, true)
+	}
 	return p.next.step(f, &p.Result, p.w)
 }
 
@@ -74,6 +77,9 @@ func errOverflow() error {
 // Predict proposes [Learner.Predict].
 func (p *Proposal) Predict(f *Feedback) error {
 	p.asked = true
+	if p.common != nil && !p.next.frozen {
+		return p.withCommon(f, false)
+	}
 	return p.next.predict(f, &p.Result, p.w)
 }
 

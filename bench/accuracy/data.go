@@ -13,11 +13,12 @@ import (
 	"strings"
 )
 
-// series is the rows that one learner sees, in order.
+// series is rows in the order in which they are learnt.
 type series []row
 
 // row is an example, in the form of an ogd event.
 type row struct {
+	Key      string   `json:"key,omitempty"`
 	Features features `json:"features"`
 	Label    float64  `json:"label"`
 }
@@ -49,20 +50,54 @@ func (fs *features) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// load reads the task's file, as one series for each key.
-func (t task) load(dir string) ([]series, error) {
+// read returns the task's rows in the order of its file.
+func (t task) read(dir string) (rows series, err error) {
+	if t.draw != nil {
+		return t.draw(), nil
+	}
 	text, err := os.ReadFile(filepath.Join(dir, t.file))
 	if err != nil {
 		return nil, fmt.Errorf("%w; name the directory of the data sets with -data", err)
 	}
-	all := make([]series, 1)
 	if t.sparse() {
-		all[0], err = decodeLines[row](text)
+		rows, err = decodeLines[row](text)
 	} else {
-		all, err = t.readCSV(text)
+		rows, err = t.readCSV(text)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", t.file, err)
+	}
+	if t.rows > 0 {
+		rows = rows[:min(t.rows, len(rows))]
+	}
+	return rows, nil
+}
+
+// interleaved returns the rows of all the task's keys as one series.
+func (t task) interleaved(dir string) (series, error) {
+	rows, err := t.read(dir)
+	if err != nil || !t.shuffled {
+		return rows, err
+	}
+	shuffled := make(series, len(rows))
+	for to, from := range seeded(1).Perm(len(rows)) {
+		shuffled[to] = rows[from]
+	}
+	return shuffled, nil
+}
+
+// load returns one series for each of the task's keys.
+func (t task) load(dir string) (all []series, err error) {
+	rows, err := t.read(dir)
+	if err != nil {
+		return nil, err
+	}
+	place := map[string]int{}
+	for _, r := range rows {
+		if _, known := place[r.Key]; !known {
+			place[r.Key], all = len(all), append(all, nil)
+		}
+		all[place[r.Key]] = append(all[place[r.Key]], r)
 	}
 	for _, rows := range all {
 		if t.shuffled {
@@ -72,7 +107,7 @@ func (t task) load(dir string) ([]series, error) {
 	return all, nil
 }
 
-func (t task) readCSV(text []byte) (all []series, err error) {
+func (t task) readCSV(text []byte) (rows series, err error) {
 	records, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
 	if err != nil {
 		return nil, err
@@ -80,15 +115,18 @@ func (t task) readCSV(text []byte) (all []series, err error) {
 	if len(records) < 2 || !slices.Contains(records[0], t.label) {
 		return nil, fmt.Errorf("no rows with a column %s", t.label)
 	}
-	ignored, place := strings.Split(t.ignore, ","), map[string]int{}
+	ignored := strings.Split(t.ignore, ",")
 	for _, record := range records[1:] {
 		var r row
-		var key string
 		for i, name := range records[0] {
 			switch value, err := strconv.ParseFloat(strings.TrimSpace(record[i]), 64); {
 			case slices.Contains(ignored, name):
 			case name == t.key:
-				key = record[i]
+				r.Key = record[i]
+			case name == t.label && t.positive != "":
+				if record[i] == t.positive {
+					r.Label = 1
+				}
 			case err != nil:
 				return nil, fmt.Errorf("column %s: %w", name, err)
 			case name == t.label:
@@ -97,12 +135,9 @@ func (t task) readCSV(text []byte) (all []series, err error) {
 				r.Features = append(r.Features, feature{name, value})
 			}
 		}
-		if _, known := place[key]; !known {
-			place[key], all = len(all), append(all, nil)
-		}
-		all[place[key]] = append(all[place[key]], r)
+		rows = append(rows, r)
 	}
-	return all, nil
+	return rows, nil
 }
 
 func decodeLines[T any](text []byte) (values []T, err error) {

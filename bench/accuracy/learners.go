@@ -22,9 +22,9 @@ type bench struct {
 	vw   []string // the command
 }
 
-// replay returns the losses of ogd replay, given nothing but the loss and
-// whether rows are sparse.
-func (b bench) replay(t task, rows series) ([]float64, error) {
+// replay returns the losses of ogd replay, given nothing but the loss, whether
+// rows are sparse, and the flags.
+func (b bench) replay(t task, rows series, flags ...string) ([]float64, error) {
 	var events bytes.Buffer
 	for _, r := range rows {
 		if err := json.NewEncoder(&events).Encode(r); err != nil {
@@ -36,7 +36,7 @@ func (b bench) replay(t task, rows series) ([]float64, error) {
 	if err := errors.Join(os.WriteFile(configFile, config, 0o600), os.WriteFile(eventFile, events.Bytes(), 0o600)); err != nil {
 		return nil, err
 	}
-	text, err := output(b.ogd, "replay", "--config", configFile, eventFile)
+	text, err := output(append([]string{b.ogd, "replay", "--config", configFile, eventFile}, flags...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,5 +1,5 @@
 // Command accuracy measures the untuned auto rule on public data, through the
-// ogd binary, and prints Markdown tables that set it beside its peers.
+// ogd binary, and prints Markdown tables that set it beside textbook learners and its peers.
 //
 // Usage, from the bench directory:
 //
@@ -10,7 +10,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,33 +41,15 @@ func run(data, ogd string, vw []string) error {
 
 	b := bench{data: data, dir: dir, ogd: ogd, vw: vw}
 	recorded := func(t task, _ []series) (float64, error) { return t.bestPeer, nil }
-	if err := b.table("Best peer", standard, recorded); err != nil || len(vw) == 0 {
-		return err
+	tables := []func() error{b.anchorTable, b.sharedTable, func() error { return b.peerTable("Best peer", standard, recorded) }}
+	if len(vw) > 0 {
+		tables = append(tables, func() error { return b.peerTable("Vowpal Wabbit", heldOut, b.bestVowpal) })
 	}
-	fmt.Println()
-	return b.table("Vowpal Wabbit", heldOut, b.bestVowpal)
-}
-
-// table prints ogd's error on each task beside a peer's.
-func (b bench) table(peerName string, tasks []task, peer func(task, []series) (float64, error)) error {
-	fmt.Printf("| Task | Measure | %s | ogd | Ratio |\n|---|---|--:|--:|--:|\n", peerName)
-	logSum := 0.0
-	for _, t := range tasks {
-		all, err := t.load(b.data)
-		if err != nil {
+	for _, table := range tables {
+		if err := table(); err != nil {
 			return err
 		}
-		ours, err := t.score(all, b.replay)
-		if err != nil {
-			return err
-		}
-		theirs, err := peer(t, all)
-		if err != nil {
-			return err
-		}
-		fmt.Printf("| %s | %s | %.4g | %.4g | %.2f |\n", t, t.measure(), theirs, ours, ours/theirs)
-		logSum += math.Log(ours / theirs)
+		fmt.Println()
 	}
-	fmt.Printf("| **Geometric mean** | | | | **%.3f** |\n", math.Exp(logSum/float64(len(tasks))))
 	return nil
 }

@@ -14,6 +14,9 @@ type task struct {
 	ignore   string // columns, separated by commas
 	loss     string
 	shuffled bool
+	positive string        // the text of class 1, if labels are not numbers
+	rows     int           // how many of the first rows to take; 0 for all
+	draw     func() series // makes the rows of a synthetic task, which has no file
 	// bestPeer is the least error recorded for Vowpal Wabbit 9.10 (default, --sgd
 	// and --coin) and River 0.13 (with and without its scaler).
 	bestPeer float64
@@ -65,7 +68,7 @@ func bothOrders(tasks []task) (both []task) {
 
 func (t task) String() string {
 	name, _, _ := strings.Cut(t.file, ".")
-	if t.bestPeer == 0 {
+	if t.bestPeer == 0 && t.draw == nil {
 		name += " `" + t.label + "`"
 	}
 	if t.shuffled {

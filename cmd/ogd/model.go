@@ -24,7 +24,7 @@ type modelFlags struct {
 	loss, set, rule string
 	maxMove         string
 	coordinates     []string
-	sparse          bool
+	sparse, shared  bool
 }
 
 func (f *modelFlags) register(cmd *cobra.Command) {
@@ -36,6 +36,7 @@ func (f *modelFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.rule, "rule", "", "the rule's `TYPE` and settings, such as tracking or constant,rate=0.05")
 	flags.StringVar(&f.maxMove, "max-move", "", "the `LIMIT` on how far a step moves a coordinate, such as 0.05, [1,5] or {eu: 0.1}")
 	flags.StringSliceVar(&f.coordinates, "coordinates", nil, "the `NAMES` of the coordinates or options, as A,B")
+	flags.BoolVar(&f.shared, "shared", false, "for many small keys: all of them also learn one common model, on which a new key leans")
 	flags.BoolVar(&f.sparse, "sparse", false, "for open vocabularies: a row costs only the features that it has")
 }
 
@@ -82,7 +83,7 @@ func (f *modelFlags) model(categorical []string) (model learner.Spec, err error)
 	if model.Set == nil && learnsFromOutcomes(model) {
 		model.Set = &set.Spec{Type: "simplex"}
 	}
-	model.Sparse = model.Sparse || f.sparse
+	model.Sparse, model.Shared = model.Sparse || f.sparse, model.Shared || f.shared
 	for _, name := range categorical {
 		if !slices.Contains(model.Categorical, name) {
 			model.Categorical = append(model.Categorical, name)

@@ -151,7 +151,7 @@ func (f *replayFlags) options(cmd *cobra.Command, model learner.Spec, in *replay
 	if !f.quiet {
 		opts.Outputs = cmd.OutOrStdout()
 	}
-	onlyLossGiven := model.Loss != nil && model.Set == nil && model.Rule == nil && !f.usesConfig() && !cmd.Flags().Changed("sparse")
+	onlyLossGiven := model.Loss != nil && model.Set == nil && model.Rule == nil && !model.Shared && !f.usesConfig() && !cmd.Flags().Changed("sparse")
 	if onlyLossGiven && in.HasOpenVocabulary(cmd.Context(), opts.Table) {
 		fmt.Fprintf(console.Out, "%s has an open vocabulary, so the model is sparse; --sparse=false keeps it dense\n", in.Name)
 		opts.Model.Sparse = true

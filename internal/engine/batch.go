@@ -57,7 +57,11 @@ func (e *Engine) Newcomers(records []Record) []string {
 		if r.Forwarded != nil && (e.origin.Parse(r.Forwarded) != nil || e.forwardedBefore(&e.origin)) || e.decode(r) != nil {
 			continue
 		}
-		if n, err := e.newKey(); err == nil {
+		if e.config().model.Shared() {
+			// The event depends on the common model, and so on the records before it.
+			keys = append(keys, strings.Clone(key))
+			e.newcomers[keys[len(keys)-1]] = newcomer{}
+		} else if n, err := e.newKey(); err == nil {
 			if n.learner.Sparse() {
 				// These coordinates are the key's only ones, and Changed will not last.
 				n.result.Changed = learner.Vector{Values: n.learner.Point(), Names: n.learner.Names()}

@@ -19,6 +19,7 @@ type common struct {
 
 	forwarded forwardedPositions
 	progress  progress
+	shared    shared
 
 	stored []byte // memory for ChangedCommon
 }
@@ -32,6 +33,7 @@ var commonSections = []struct {
 }{
 	{1, (*Engine).appendForwarded, (*Engine).readForwarded},
 	{2, (*Engine).appendProgress, (*Engine).readProgress},
+	{3, (*Engine).appendShared, (*Engine).readShared},
 }
 
 // ChangedCommon returns the partition's common state if it has changed since

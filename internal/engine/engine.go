@@ -147,6 +147,7 @@ func (e *Engine) finish(err error) *Result {
 }
 
 func (e *Engine) apply(cell uint64) error {
+	e.readyShared()
 	k := e.cache.find(e.result.Output.Key, cell)
 	if e.joining.on || k != nil && k.join != nil {
 		return e.applyCountingJoins(k)
@@ -217,7 +218,7 @@ func (e *Engine) applyNew(deleted *entry) (k *entry, err error) {
 			"the key lives in partition %d: all producers must send a key to one partition, so give them the same partitioner", home)
 	}
 	n, ready := e.newcomers[out.Key]
-	if !ready || n.offset != out.Offset {
+	if !ready || n.learner == nil || n.offset != out.Offset {
 		n, err = e.newKey()
 	}
 	if err == nil {
@@ -249,6 +250,9 @@ type newcomer struct {
 func (e *Engine) newKey() (newcomer, error) {
 	l := e.config().model.NewKey(e.result.Output.Key)
 	p, err := e.propose(l)
+	if err == nil && e.config().model.Shared() { // The key can be dropped later, but not what it has taught.
+		err = e.checkOutputFits(p, l)
+	}
 	if err != nil {
 		return newcomer{}, err
 	}
@@ -258,7 +262,7 @@ func (e *Engine) newKey() (newcomer, error) {
 
 // propose returns what the event in hand would make of l.
 func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
-	p = l.Propose(&e.scratch)
+	p = e.proposal(l)
 	switch ev := e.result.Event; ev.Op {
 	case event.Step:
 		err = e.proposeStep(p, l, &ev.Feedback)
@@ -273,6 +277,9 @@ func (e *Engine) propose(l *learner.Learner) (p *learner.Proposal, err error) {
 		p.Freeze(ev.Op == event.Freeze)
 	case event.Configure:
 		err = p.Configure(ev.Set, ev.Rule)
+	}
+	if op := e.result.Event.Op; err == nil && (op == event.Reset || op == event.Thaw) {
+		e.lean(p) // The key may only now be free to.
 	}
 	return p, err
 }

@@ -19,6 +19,8 @@ type partition struct {
 	parts   map[parts.Name][]byte
 	fetches int
 	homes   map[string]int // of the keys that live elsewhere
+
+	storedCommon []byte
 }
 
 func newPartition(t testing.TB, epochs ...Epoch) *partition {
@@ -47,12 +49,14 @@ func (p *partition) restart() {
 	p.Engine, err = New(p.epochs)
 	must(p, err)
 	p.FetchPartsWith(p.fetch)
+	must(p, p.LoadCommon(p.storedCommon))
 }
 
 func (p *partition) reader() *Reader {
 	r, err := NewReader(p.epochs)
 	must(p, err)
 	r.FetchPartsWith(p.fetch)
+	must(p, r.LoadCommon(p.storedCommon))
 	return r
 }
 
@@ -77,6 +81,9 @@ func (p *partition) save() (written int) {
 		if p.stored[key] = bytes.Clone(state); state == nil {
 			delete(p.stored, key)
 		}
+	}
+	if common := p.ChangedCommon(); common != nil {
+		p.storedCommon = bytes.Clone(common)
 	}
 	p.Saved()
 	return written

@@ -15,6 +15,8 @@ func (r *Reader) Query(ev *event.Event, state []byte, offset int64, seed uint64)
 	e := Engine{history: r.history}
 	e.begin(ev, offset)
 	e.seed = seed
+	r.shared.moveTo(e.config().model)
+	e.common.shared = r.shared
 	if !slices.Contains([]event.Op{event.Get, event.Predict, event.Decide}, ev.Op) {
 		return nil, reject(event.CodeUnknownOp, `a query changes nothing, so its "op" is get, predict or decide; send other events to the stream`)
 	}

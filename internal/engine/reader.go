@@ -12,6 +12,7 @@ import (
 type Reader struct {
 	history history
 	parts   parts.Pool
+	shared  shared
 	scratch learner.Scratch
 }
 
@@ -92,6 +93,7 @@ func (r *Reader) Inspect(key string, state []byte, offset int64) (Status, error)
 	if err != nil {
 		return Status{}, err
 	}
+	r.lean(k)
 	return k.status(&r.scratch), nil
 }
 
@@ -103,6 +105,7 @@ func (r *Reader) Portable(key string, state []byte, offset int64) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
+	r.lean(k) // in case it goes where the common model does not
 	return r.inOneValue(k, portable)
 }
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 
 	"github.com/ogd/ogd/internal/kafkaio"
-	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/internal/parts"
+	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/store"
 )

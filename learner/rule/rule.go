@@ -88,6 +88,22 @@ type Asker interface {
 	Asked(s *State, f *Feedback)
 }
 
+// Leaner is a Predictor whose keys can lean on a common model, and learn only how they
+// differ from it. A key that leans, and is stepped with no pool, stands alone from then on.
+type Leaner interface {
+	// PoolSize returns the length of a pool's Blend.
+	PoolSize() int
+	// Leans reports whether a key leans, or may begin to. AtStart tells whether its
+	// point and intercept are still those of a new key.
+	Leans(s *State, atStart bool) bool
+	// Recognises reports whether a key that leans has learnt from no other pool.
+	Recognises(s *State, pool *Pool) bool
+	// Lean brings a key's point and intercept up to date with the pool.
+	Lean(s *State, pool *Pool, w *Scratch)
+	// StandAlone makes a key go on by itself from its point and intercept.
+	StandAlone(s *State, w *Scratch)
+}
+
 // Rearranger is a rule whose numbers are not simply one row for each coordinate.
 type Rearranger interface {
 	// Rearrange fills the zeroed Head and Rows of to, whose coordinate i was
@@ -123,6 +139,7 @@ type (
 	State    = step.State
 	Feedback = step.Feedback
 	Scratch  = step.Scratch
+	Pool     = step.Pool
 )
 
 // Problem is what a rule is built to serve.

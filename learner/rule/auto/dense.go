@@ -3,6 +3,8 @@ package auto
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/ogd/ogd/learner/loss"
 	"github.com/ogd/ogd/learner/rule/step"
 )
@@ -58,7 +60,8 @@ type denseHead struct {
 	commonHead
 	filters     [modelCount]filter
 	size        float64 // the usual squared length of a standardised row
-	stillSpread spread  // of the still model's errors
+	leaning     leaning
+	stillSpread spread // of the still model's errors
 }
 
 // Layout says how many numbers a key takes.
@@ -123,12 +126,34 @@ type denseKey struct {
 
 // Step learns from one row.
 func (r *Dense) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
-	n, round := len(s.Point), float64(s.Round)
+	if f.Pool != nil {
+		r.stepLeaning(s, f, w)
+		return
+	}
+	if step.Head[denseHead](s).leaning.leans == 1 {
+		r.StandAlone(s, w)
+	}
+	k := r.open(s, w)
+	r.take(&k, s, f)
+	if f.Pooled {
+		// A pattern in the rows of many keys is mostly each key's own error, which the key
+		// learns itself. It also breaks whenever a key comes or goes.
+		clear(k.echoes.factors[:])
+	}
+	r.publish(&k, s.Point, &step.State{})
+}
+
+func (r *Dense) open(s *step.State, w *step.Scratch) (k denseKey) {
+	n := len(s.Point)
 	work := w.Floats((modelCount + 2) * n)
-	k := denseKey{denseHead: step.Head[denseHead](s), columns: step.View[column](s.Rows), values: work[:n]}
+	k.denseHead, k.columns, k.values = step.Head[denseHead](s), step.View[column](s.Rows), work[:n]
+	paces := r.paces
+	if k.leaning.leans == 1 {
+		paces = leaningPaces
+	}
 	for m := range k.models {
 		model := &k.models[m]
-		model.filter, model.pace, model.index, model.covariance = &k.filters[m], r.paces[m], m, covarianceOf(s, m)
+		model.filter, model.pace, model.index, model.covariance = &k.filters[m], paces[m], m, covarianceOf(s, m)
 		model.gains, model.deviations = work[n:][:n], work[(2+m)*n:][:n]
 	}
 	if k.errorSize = k.spread.mean; r.classifier {
@@ -137,17 +162,22 @@ func (r *Dense) Step(s *step.State, f *step.Feedback, w *step.Scratch) {
 	extra := r.catchUp(&k.commonHead)
 	k.models[still].drift += extra
 	k.models[still].levelDrift += extra
+	return k
+}
+
+// take does all of a step but publish its outcome.
+func (r *Dense) take(k *denseKey, s *step.State, f *step.Feedback) {
+	round := float64(s.Round)
 	delay := k.delay.labelled(f, round)
 	if k.snapshots.due(&k.commonHead, f, round, delay) {
-		r.takeSnapshot(&k, round)
+		r.takeSnapshot(k, round)
 	}
 	if k.read(f, s.Round%surveyRows == 0) {
-		r.learn(&k, f, round, delay)
+		r.learn(k, f, round, delay)
 	}
 	if s.Round%settleRows == 0 {
 		k.settle()
 	}
-	r.publish(&k, s.Point)
 }
 
 func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
@@ -232,8 +262,9 @@ func (k *denseKey) settle() {
 	}
 }
 
-// publish folds the models and the blend into one point and intercept.
-func (r *Dense) publish(k *denseKey, point []float64) {
+// publish folds the models and the blend into one point and intercept, and adds those
+// of the common model, which is zero unless the key leans on one.
+func (r *Dense) publish(k *denseKey, point []float64, common *step.State) {
 	made := r.recipe(&k.commonHead)
 	intercept := made.constant
 	for m := range made.factors {
@@ -248,10 +279,13 @@ func (r *Dense) publish(k *denseKey, point []float64) {
 			intercept, point[i] = intercept+point[i]*c.centre, 0
 		}
 	}
-	k.intercept = intercept
+	if k.intercept = intercept; common.Head != nil {
+		k.intercept += r.Intercept(common)
+		floats.Add(point[:len(common.Point)], common.Point)
+	}
 	// With labels alone the one feature is always 1, and users look to the point.
 	if len(k.columns) == 1 && k.columns[0].always(1) {
-		point[0], k.intercept = point[0]+intercept, 0
+		point[0], k.intercept = point[0]+k.intercept, 0
 	}
 }
 

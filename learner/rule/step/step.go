@@ -63,6 +63,11 @@ type Feedback struct {
 	// Played is the point that a loss alone is about, or nil if the event does not give it.
 	Played []float64
 
+	// Pool is nil unless the key leans on a common model.
+	Pool *Pool
+	// Pooled tells that this is the common model, which is given the rows of many keys.
+	Pooled bool
+
 	Clipped bool // set by a rule that scaled the feedback down
 }
 
@@ -91,6 +96,15 @@ func (f *Feedback) Shrink(norm float64) (excess float64) {
 	excess = f.Norm - norm
 	f.Norm, f.Square = norm, norm*norm
 	return excess
+}
+
+// Pool is what the keys of a shared model learn together.
+type Pool struct {
+	// Common is the state of a learner that has had all their examples, under the same
+	// rule. Its coordinates are the first of the key's. It is zero if it has none yet.
+	Common State
+	// Blend is the rule's to write in a key's step. It is all zeros at first.
+	Blend []float64
 }
 
 // Scratch is working space for one goroutine. The zero value is ready to use.

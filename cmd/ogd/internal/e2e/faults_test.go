@@ -84,6 +84,7 @@ type storm struct {
 	processes                []*process
 	kafkaLosses, redisLosses atomic.Int32
 	sourceTopics             []string
+	sendSome                 func() // sends a few events
 	// shops is a second stream in the same processes, with a join.
 	shops *shops
 }
@@ -93,10 +94,7 @@ func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
 // flow sends events for about so long.
 func (s *storm) flow(d time.Duration) {
 	for end := time.Now().Add(d); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
-		s.send(append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())...)
-		s.produce(s.sourceTopics[s.rng.IntN(len(s.sourceTopics))], s.sourceTraffic(1+s.rng.IntN(6))...)
-		s.shops.live(2)
-		s.shops.flush(s.shops.impressions, s.shops.clicks)
+		s.sendSome()
 	}
 }
 
@@ -215,6 +213,12 @@ func TestFaults(t *testing.T) {
 	s.shops = newShops(worldOn(t, kafka, s.redis, "shops", 3))
 	s.shops.client = s.client
 	s.otherStreams = fmt.Sprintf(", {name: %s, model: %s, sources: %s}", s.shops.name, s.shops.model, s.shops.sources)
+	s.sendSome = func() {
+		s.send(append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())...)
+		s.produce(s.sourceTopics[s.rng.IntN(len(s.sourceTopics))], s.sourceTraffic(1+s.rng.IntN(6))...)
+		s.shops.live(2)
+		s.shops.flush(s.shops.impressions, s.shops.clicks)
+	}
 	s.processes = []*process{s.spawn(s.log), s.spawn(s.log)}
 	s.awaitProgress()
 

@@ -1,9 +1,12 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
+
+	"github.com/segmentio/kafka-go"
 
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/learner"
@@ -25,6 +28,9 @@ func (r *Reader) Answer(ctx context.Context, stream string, ev *event.Event) ([]
 		// The key may have learnt much, and only be missing until a rebuild is over.
 		err = v.checkNotRebuilding(ctx)
 	}
+	if err == nil && state == nil && v.Model.Shared {
+		inspect, err = v.newKeyInspector(ctx, ev.Key, inspect)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -37,4 +43,20 @@ func (r *Reader) Answer(ctx context.Context, stream string, ev *event.Event) ([]
 		return nil, err
 	}
 	return output, unreadable(err)
+}
+
+// newKeyInspector returns the reader of the partition to which a Java producer would
+// send a key, since a new key starts from that partition's common model. It returns
+// fallback while there is no such partition.
+func (v view) newKeyInspector(ctx context.Context, key string, fallback *inspector) (*inspector, error) {
+	count, err := v.partitions(ctx)
+	if err != nil || count == 0 {
+		return fallback, err
+	}
+	indexes := make([]int, count)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	inspect, err := v.inspector(ctx, kafka.Murmur2Balancer{Consistent: true}.Balance(kafka.Message{Key: []byte(key)}, indexes...))
+	return cmp.Or(inspect, fallback), err
 }

@@ -105,7 +105,15 @@ func (v view) inspector(ctx context.Context, partition int) (*inspector, error) 
 	if c == nil || c.Rebuilding {
 		return nil, unreadable(err)
 	}
-	return newInspector(c.Models.Epochs(), c.Offset, new(v.stored.Partition(partition)))
+	inspect, err := newInspector(c.Models.Epochs(), c.Offset, new(v.stored.Partition(partition)))
+	if err != nil || !inspect.Shared(c.Offset) {
+		return inspect, err
+	}
+	common, err := inspect.partition.Common(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return inspect, unreadable(inspect.LoadCommon(common))
 }
 
 // homelessInspector reads states that carry their own model.

@@ -36,7 +36,7 @@ func (t *Tool) Export(ctx context.Context, w io.Writer) error {
 		scan := func(ctx context.Context, q store.Query) ([]store.Entry, uint64, error) {
 			return t.Stored.Homeless().Scan(ctx, shard, q)
 		}
-		if err := x.writeKeys(ctx, scan, nil, first); err != nil {
+		if err := x.writeKeys(ctx, scan, nil, first, nil); err != nil {
 			return err
 		}
 	}
@@ -93,7 +93,7 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models, Common: common}); err != nil {
 		return err
 	}
-	if err := x.writeKeys(ctx, snapshot.Scan, snapshot.Fetch(ctx), c); err != nil {
+	if err := x.writeKeys(ctx, snapshot.Scan, snapshot.Fetch(ctx), c, common); err != nil {
 		return err
 	}
 	// If the copy expired or was evicted, the scan ended early without an error.
@@ -102,8 +102,11 @@ func (x *exporter) writePartition(ctx context.Context, p store.Partition, index 
 }
 
 // writeKeys gives each key one line, with its parts inside its state.
-func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, fetch parts.Fetch, c *checkpoint.Checkpoint) error {
+func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, fetch parts.Fetch, c *checkpoint.Checkpoint, common []byte) error {
 	e, err := engine.NewReader(c.Models.Epochs())
+	if err == nil && e.Shared(c.Offset) {
+		err = e.LoadCommon(common)
+	}
 	if err != nil {
 		return err
 	}

@@ -70,6 +70,9 @@ func (r *sectionReader) makePortable(s section, entries []store.Entry) (err erro
 		if r.reader, err = engine.NewReader(s.state.Models.Epochs()); err != nil {
 			return err
 		}
+		if err := r.reader.LoadCommon(s.common); err != nil {
+			return err
+		}
 	}
 	return makePortable(r.reader, entries, s.state.Offset)
 }

@@ -163,6 +163,13 @@ func (t *Tool) dropSurplus(ctx context.Context, index int) error {
 // freeKeys makes a partition's keys homeless. Each is copied before it is deleted.
 func (t *Tool) freeKeys(ctx context.Context, h *held) error {
 	e, err := newReader(ctx, h.stored, h.state)
+	var common []byte
+	if err == nil {
+		common, err = h.stored.Common(ctx)
+	}
+	if err == nil {
+		err = e.LoadCommon(common)
+	}
 	if err != nil {
 		return h.describe(err)
 	}
