@@ -104,7 +104,7 @@ func rollBack(cmd *cobra.Command, t target, key string, moment feed.Moment) erro
 	if len(then.Point.Values) > 0 || then.Sparse {
 		reset.Played, reset.Intercept = then.Point, then.Intercept
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "going back to the point of round %d\n", then.Round)
+	fmt.Fprintf(cmd.ErrOrStderr(), "going back to the point of round %d, from which the rule learns afresh\n", then.Round)
 	return tell(cmd, t, key, &reset)
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/ogd/ogd/internal/source"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/field"
+	"github.com/ogd/ogd/learner/rule"
 )
 
 // Config is one model and the three topics around it.
@@ -48,6 +49,8 @@ func (p Publish) validate(model learner.Spec) error {
 		return field.Errorf("min_change", "min_change is %g; give a distance of 0 or more, in the units of the point", p.MinChange)
 	case p.MinChange > 0 && model.Sparse:
 		return field.Errorf("min_change", "a sparse model publishes only its changes, so its readers need every output; remove min_change")
+	case p.MinChange > 0 && model.Rule != nil && model.Rule.Input() == rule.Losses:
+		return field.Errorf("min_change", "rule %s learns only if each of its points is played, however near the last; remove min_change", model.Rule.Type)
 	}
 	return nil
 }

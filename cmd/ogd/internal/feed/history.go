@@ -95,7 +95,8 @@ func (s *search) take(r *kafkaio.Record) (done bool, err error) {
 	case wanted > 0 && out.Round > wanted, wanted == 0 && s.oldestAt.After(s.moment.Time):
 		return false, nil
 	case wanted > 0 && out.Round < wanted:
-		return true, fmt.Errorf("the topic has no point of key %q for round %d; the nearest before it is round %d", s.key, wanted, out.Round)
+		return true, fmt.Errorf("the topic has no point of key %q for round %d, which was not reached, not published or compacted away; "+
+			"the nearest before it is round %d", s.key, wanted, out.Round)
 	case !out.Sparse:
 		s.found = out
 		return true, nil
