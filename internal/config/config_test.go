@@ -57,7 +57,7 @@ func TestBadFiles(t *testing.T) {
 		{"no space", oneStream + "redis: {password:hunter2}\n", 2, `put a colon and a space after "password"`},
 		{"misspelt set", withModel("set: {type: simplx}"), 4, `did you mean "simplex"?`},
 		{"misspelt rule", withModel("dimension: 2", "rule: {type: adaptiv}"), 5, `did you mean "adaptive"?`},
-		{"foreign loss", withModel("loss:", "  type: poisson"), 5, "squared"},
+		{"foreign loss", withModel("loss:", "  type: gamma"), 5, "squared"},
 		{"bad expression", withSource("map:", "  label: y", "  features:", "    a: x", "    b: x *"), 9, `source t: features.b: the expression "x *" is wrong`},
 		{"bad filter", withSource("map: {label: y}", `where: kind = "a"`), 6, "where: the expression"},
 		{"clock", withSource("map:", "  time: now()"), 6, "cannot read the clock"},
