@@ -130,7 +130,9 @@ func (c *context) arrange(v *Vector, w *Scratch) error {
 		}
 	}
 	for i, isCategory := range c.indicator {
-		w.missing[i] = w.missing[i] && !(isCategory && given)
+		if isCategory && given {
+			w.missing[i] = false
+		}
 	}
 	return nil
 }
@@ -169,9 +171,10 @@ func (l *Learner) growContext(v *Vector) error {
 
 // draft returns a copy of c in w, which a rule may write to.
 func (c *context) draft(w *Scratch) *context {
-	numbers := append(w.contextDraft.numbers[:0], c.numbers...)
+	spare := w.contextDraft.numbers
 	w.contextDraft = *c
-	w.contextDraft.numbers = numbers
+	w.contextDraft.numbers = vec.Resize(spare, len(c.numbers))
+	copy(w.contextDraft.numbers, c.numbers)
 	return &w.contextDraft
 }
 
