@@ -178,7 +178,7 @@ func (p *Proposal) withCommon(f *Feedback, learning bool) error {
 	case refusal != nil: // A key that stands alone may have other features than the rest.
 		return nil
 	}
-	if p.taught = taught; learning && p.follow(shaped, shaped) != nil && !(vec.Finite(l.numbers) && vec.Finite(c.draft)) {
+	if p.taught = taught; learning && p.follow(shaped, shaped) != nil && (!vec.Finite(l.numbers) || !vec.Finite(c.draft)) {
 		return errOverflow()
 	}
 	return nil

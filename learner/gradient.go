@@ -7,7 +7,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/ogd/ogd/learner/internal/vec"
+	"github.com/ogd/ogd/learner/loss"
 )
+
+// mostOvershoot limits the slope of a loss for counts, in multiples of the label plus 1.
+// That slope grows exponentially with the score, and one early overshoot would set a
+// rule's scale for good. A rule that bounds its regret needs the true slope.
+const mostOvershoot = 100
 
 // takeGradient leaves in w.feedback the gradient at the played point, and adds
 // it to the regret's sums.
@@ -26,6 +32,9 @@ func (l *Learner) takeGradient(f *Feedback, form form, w *Scratch) (err error) {
 				return refuse(CodeDomain, "at the played point, %v", err)
 			}
 			_, w.slope = p.model.loss.At(score, in.Label)
+		}
+		if p.model.traits.Family == loss.LogMean && p.bounder == nil {
+			w.slope = min(w.slope, mostOvershoot*(in.Label+1))
 		}
 		w.gradient = vec.Resize(w.gradient, len(in.Features))
 		in.Gradient = floats.ScaleTo(w.gradient, w.slope*in.Weight, in.Features)
