@@ -24,6 +24,7 @@ func (p *Proposal) Reset(point Vector, intercept float64) error {
 	if err := l.restart(point, intercept, p.w); err != nil {
 		return err
 	}
+	l.rememberReset()
 	switch _, kept := l.Intercept(); {
 	case kept || intercept == 0:
 		return nil

@@ -23,7 +23,7 @@ type Learner struct {
 	seed       uint32
 	frozen     bool
 	rewards    bool           // whether the latest outcome was given as a reward
-	former     *formerOptions // nil unless a new model has removed or moved an option
+	former     *formerOptions // nil unless a new model has removed or moved an option, or options were reset
 	// intercept is the rule's, kept here so that reading it needs no Scratch.
 	intercept float64
 }

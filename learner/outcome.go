@@ -53,8 +53,8 @@ func (l *Learner) readOutcome(f *Feedback, learning bool, w *Scratch) (err error
 	if in.Chosen, err = l.positionOf(f.Chosen, f.Round); err != nil {
 		return err
 	}
-	if in.Chosen == removedOption {
-		in.Weight = 0
+	if in.Chosen == removedOption || l.former.predatesReset(f.Round) {
+		in.Chosen, in.Weight = removedOption, 0
 	}
 	if in.Probability = f.Probability; in.Probability > 1 {
 		in.Probability = min(1, in.Probability/p.set.(*set.Simplex).Total)

@@ -183,3 +183,18 @@ func BenchmarkArms(b *testing.B) {
 		})
 	}
 }
+
+func TestOutcomesFromBeforeAResetTeachNothing(t *testing.T) {
+	for _, name := range []string{"arms", "balance"} {
+		k := newKey(t, "coordinates: [a, b], set: {type: simplex}, rule: {type: "+name+"}")
+		k.must(k.Reset(array(0.9, 0.1), &k.w))
+		k.restore()
+		for range 20 {
+			k.step(&learner.Feedback{Chosen: called("a"), Loss: 1e9, Round: 1})
+		}
+		k.wantPoint(1e-12, 0.9, 0.1)
+		if k.step(&learner.Feedback{Chosen: called("a"), Loss: 3, Round: 2}); k.status().Options[0].Estimate != 3 {
+			t.Errorf("%s: got %+v", name, k.status().Options)
+		}
+	}
+}
