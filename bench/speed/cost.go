@@ -62,6 +62,9 @@ func (t *trial) cost() (c cost, err error) {
 	if t.everyKeyFirst {
 		warmUp = max(warmUp, t.keys+t.keys/4)
 	}
+	if t.requests.labelled {
+		warmUp = t.events / 2
+	}
 	warm, err := t.await(warmUp)
 	if err != nil {
 		return c, err

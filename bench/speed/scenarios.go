@@ -15,6 +15,7 @@ var scenarios = []scenario{
 	{"json", "the standard job: 4 partitions, 10,000 keys, 16 dimensions, 2 million events", compareJSON},
 	{"protobuf", "the standard job in protobuf, beside plain in JSON", compareProtobuf},
 	{"source", "the standard job mapped from nested JSON under other keys, beside plain on ready events", compareSource},
+	{"join", "a million requests pending, beside the same predictions and labels with no join", compareJoin},
 	{"latency", "from event to point at 1,000 events a second", compareLatency},
 	{"million", "a million keys in the cache, beside 10,000", compareKeys},
 	{"memory", "the peak on the standard job, and the cost of a cached key", compareMemory},

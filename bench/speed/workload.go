@@ -20,8 +20,9 @@ type workload struct {
 	// named gives the coordinates names.
 	named bool
 	// nested wraps each event in a record of another schema, under another key, for a source.
-	nested bool
-	shape  shape
+	nested   bool
+	shape    shape
+	requests requests
 	// everyKeyFirst opens with one event for each key, so that all are known.
 	everyKeyFirst bool
 	// badEvery spoils one event in so many.
@@ -78,9 +79,15 @@ func (g *generator) next() (key, value []byte, err error) {
 	if g.everyKeyFirst && g.made < g.keys {
 		index = g.made
 	}
+	var e *event.Event
+	if g.requests.window > 0 {
+		e, index = g.nextOfRequests()
+	} else {
+		e = &event.Event{Feedback: g.feedback()}
+	}
 	g.made++
 	g.key = strconv.AppendInt(append(g.key[:0], 'k'), int64(index), 10)
-	g.value, err = g.format.AppendEvent(g.value[:0], &event.Event{Feedback: g.feedback()})
+	g.value, err = g.format.AppendEvent(g.value[:0], e)
 	if g.badEvery > 0 && g.made%g.badEvery == 0 {
 		g.value = g.value[:len(g.value)/2]
 	}
