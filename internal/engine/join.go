@@ -6,6 +6,7 @@ import (
 
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/join"
+	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -20,11 +21,12 @@ type joining struct {
 	learnt int
 	moved  movedCoordinates
 
-	request join.Request
-	pair    event.Event
-	learn   join.Learn
-	scratch join.Scratch
-	wanted  []wantedID
+	request    join.Request
+	pair       event.Event
+	learn      join.Learn
+	scratch    join.Scratch
+	wanted     []wantedID
+	prefetcher parts.Prefetcher
 }
 
 // failure is an error that is no fault of the event: a part of its key cannot be had.

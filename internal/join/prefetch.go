@@ -1,5 +1,11 @@
 package join
 
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/ogd/ogd/internal/parts"
+)
+
 // An event reads a bucket, then the page that the bucket names, and the two ends
 // of the queue. These methods ask for those parts ahead of time, so that a batch of
 // events waits for the store twice, and not several times for each event. They only
@@ -34,6 +40,14 @@ func (k *Key) WantID(hash IDHash) bool {
 		}
 		q.pages.Peek(page)
 		cells = rest
+	}
+}
+
+// Prefetch names the bucket of an id and the last page, for the processor's cache.
+func (k *Key) Prefetch(id []byte, p *parts.Prefetcher) {
+	if q := &k.queue; q.entries > 0 {
+		p.Add(q.buckets, q.bucketOf(uint32(xxh3.Hash(id))))
+		p.Add(q.pages, q.pages.End()-1)
 	}
 }
 
