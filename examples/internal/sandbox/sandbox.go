@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/sr/srfake"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ogd/ogd/client"
@@ -32,6 +33,14 @@ type Program func(ctx context.Context, kafka client.KafkaConfig) error
 // in this process on free loopback ports. With the flag --config it starts nothing,
 // and gives the program the brokers and the login of that file.
 func Main(configYAML []byte, program Program) {
+	MainWithRegistry(configYAML, func(ctx context.Context, kafka client.KafkaConfig, _ string) error { return program(ctx, kafka) })
+}
+
+// RegistryProgram is the code of an example that also uses a Schema Registry.
+type RegistryProgram func(ctx context.Context, kafka client.KafkaConfig, registryURL string) error
+
+// MainWithRegistry is like [Main], and also starts a stand-in for the config's Schema Registry, if it names one.
+func MainWithRegistry(configYAML []byte, program RegistryProgram) {
 	file := flag.String("config", "", "use the Kafka of this ogd config `FILE`, and start no servers")
 	flag.Parse()
 	if err := run(*file, configYAML, program); err != nil {
@@ -39,7 +48,7 @@ func Main(configYAML []byte, program Program) {
 	}
 }
 
-func run(file string, configYAML []byte, program Program) error {
+func run(file string, configYAML []byte, program RegistryProgram) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -51,10 +60,10 @@ func run(file string, configYAML []byte, program Program) error {
 	if err != nil {
 		return err
 	}
-	return program(ctx, cfg.Kafka)
+	return program(ctx, cfg.Kafka, cfg.SchemaRegistry.URL)
 }
 
-func runEmbedded(ctx context.Context, configYAML []byte, program Program) error {
+func runEmbedded(ctx context.Context, configYAML []byte, program RegistryProgram) error {
 	cfg, err := config.Parse("ogd.yaml", configYAML)
 	if err != nil {
 		return err
@@ -74,10 +83,15 @@ func runEmbedded(ctx context.Context, configYAML []byte, program Program) error 
 		return err
 	}
 	defer checkpoints.Close()
+	if cfg.SchemaRegistry.URL != "" {
+		registry := srfake.New()
+		defer registry.Close()
+		cfg.SchemaRegistry.URL = registry.URL()
+	}
 
 	kafka := client.KafkaConfig{Brokers: broker.Addrs()}
 	warnings := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	ogd, err := consumer.New(consumer.Config{Streams: cfg.Streams, Kafka: kafka, Store: checkpoints, Log: warnings})
+	ogd, err := consumer.New(consumer.Config{Streams: cfg.Streams, Kafka: kafka, SchemaRegistry: cfg.SchemaRegistry, Store: checkpoints, Log: warnings})
 	if err != nil {
 		return err
 	}
@@ -92,7 +106,7 @@ func runEmbedded(ctx context.Context, configYAML []byte, program Program) error 
 				return errors.Join(err, notReady)
 			}
 		}
-		return program(ctx, kafka)
+		return program(ctx, kafka, cfg.SchemaRegistry.URL)
 	})
 	return group.Wait()
 }
