@@ -154,6 +154,17 @@ func checkBudget(t *testing.T, rows [][]float64) {
 
 func TestBudget(t *testing.T) { runLive(t, "budget", checkBudget) }
 
+func TestClicks(t *testing.T) {
+	runLive(t, "clicks", func(t *testing.T, rows [][]float64) {
+		const impressions, discount, position = 0, 1, 3 // A weight is followed by the true one.
+		for _, shop := range rows {
+			within(t, "the impressions learnt", shop[impressions], 18_000, 20_000)
+			within(t, "the error in the weight of the discount", shop[discount]-shop[discount+1], -0.7, 0.7)
+			within(t, "the error in the weight of the position", shop[position]-shop[position+1], -0.15, 0.15)
+		}
+	})
+}
+
 func TestAnExampleRunsOnOtherServers(t *testing.T) {
 	t.Parallel()
 	file := filepath.Join(t.TempDir(), "ogd.yaml")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/join"
+	"github.com/ogd/ogd/internal/origin"
 	"github.com/ogd/ogd/learner"
 )
 
@@ -296,5 +297,46 @@ func TestAQueryIsNotRemembered(t *testing.T) {
 	output, err := p.reader().Query(&ev, p.stored["k"], 1, 0)
 	if must(t, err); !strings.Contains(string(output), `"prediction":0`) || !strings.Contains(storedStatus(p, "k", 1), `"pending":1,`) {
 		t.Errorf("got %s", output)
+	}
+}
+
+// sourcedLog has requests from three source partitions that are read at their own pace,
+// with a report of progress after each batch. The id of a request is its time.
+func sourcedLog(rng *rand.Rand, requests int) (log []Record) {
+	next := []int{0, 1, 2}
+	for slices.Min(next) < requests {
+		source := &next[rng.IntN(len(next))]
+		for n := rng.IntN(1500); n > 0 && *source < requests; n-- {
+			log = append(log, record(len(log), "k", fmt.Sprintf(`{"op":"predict","features":[%d],"id":%[1]d,"time":%[1]d}`, *source)))
+			*source += len(next)
+		}
+		progress := origin.Origin{Kind: origin.Progress, TimeMs: int64(slices.Min(next)), Forwarders: 1}
+		log = append(log, Record{Offset: int64(len(log)), Forwarded: progress.Append(nil)}, record(len(log)+1, "k", `{"op":"get"}`))
+	}
+	return log
+}
+
+func TestAWindowClosesWhenEverySourceHasPassedItWhateverIsAheadInTheQueue(t *testing.T) {
+	const requests, windowMs = 20_000, 250
+	epoch := modelFrom(t, 0, `{"loss":{"type":"absolute"},"rule":{"type":"constant","rate":1},"join":{"window":"250ms","default":0}}`)
+	epoch.Sourced = true
+	p, rng, learnt := newPartition(t, epoch), rand.New(rand.NewPCG(7, 8)), map[float64]bool{}
+	for _, r := range sourcedLog(rng, requests) {
+		if state := p.stored["k"]; state != nil {
+			must(t, p.Load("k", state))
+		}
+		p.OnPair = func(_ string, pair *learner.Feedback, _ *learner.Result) { learnt[pair.Features.Values[0]] = true }
+		if result := p.Apply(&r); result.Kind != Point || result.Event.Op != event.Get {
+			continue
+		}
+		watermarkMs, _ := p.watermark()
+		if s, _ := p.Status("k"); s.Defaulted != max(0, watermarkMs-windowMs) || len(learnt) != int(s.Defaulted) || learnt[float64(s.Defaulted)] {
+			t.Fatalf("at the watermark %d, the key has %+v", watermarkMs, s.JoinStatus)
+		}
+		p.save()
+		p.Evict(rng.IntN(2) * p.CachedBytes() / 2)
+	}
+	if len(learnt) < requests-windowMs || len(p.parts) > 300 {
+		t.Errorf("%d requests were learnt, and %d parts are left", len(learnt), len(p.parts))
 	}
 }

@@ -25,10 +25,6 @@ type Counts struct {
 	Dropped int64 `json:"dropped,omitempty"`
 }
 
-func (c *Counts) all() [7]*int64 {
-	return [...]*int64{&c.Pending, &c.Early, &c.Joined, &c.Defaulted, &c.Expired, &c.Orphaned, &c.Dropped}
-}
-
 // Add adds a multiple of other counts.
 func (c *Counts) Add(times int64, other *Counts) {
 	c.Pending += times * other.Pending
@@ -100,11 +96,14 @@ func (k *Key) DropAll() {
 	k.queue.clear()
 }
 
-func (k *Key) numbers() [12]*int64 {
-	var numbers [12]*int64
-	counts := k.all()
-	copy(numbers[copy(numbers[:], counts[:]):], []*int64{&k.queue.entries, &k.queue.firstMs, &k.clock.lastEventMs, &k.clock.lastAddedMs, &k.lossChanges})
-	return numbers
+// numbers lists what is stored, in its order.
+func (k *Key) numbers() [15]*int64 {
+	q := &k.queue
+	return [...]*int64{
+		&k.Pending, &k.Early, &k.Joined, &k.Defaulted, &k.Expired, &k.Orphaned, &k.Dropped,
+		&q.entries, &q.firstMs, &q.latestMs, &q.stragglers.earliestMs, &q.stragglers.firstRun,
+		&k.clock.lastEventMs, &k.clock.lastAddedMs, &k.lossChanges,
+	}
 }
 
 // Append appends all of the key but its parts, as varints.

@@ -209,5 +209,5 @@ func (k *Key) Remember(m *Match, request *Request, learn Learn, w *Scratch) erro
 		}
 	}
 	k.clock.lastAddedMs, w.entryBytes = m.TimeMs, e.append(w.entryBytes[:0])
-	return k.queue.add(&e, w.entryBytes)
+	return k.queue.add(&e, w.entryBytes, m.WindowMs)
 }

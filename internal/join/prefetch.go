@@ -19,7 +19,7 @@ func (k *Key) WantEnds(nowMs, windowMs int64) {
 	}
 	pages := k.queue.pages
 	pages.Peek(pages.End() - 1)
-	if k.Due(nowMs, windowMs) {
+	if k.firstIsDue(nowMs, windowMs) {
 		pages.Peek(pages.First())
 		pages.Peek(min(pages.First()+1, pages.End()-1))
 	}

@@ -12,11 +12,15 @@ const pageBytes = 2 << 10
 
 // queue holds entries in the order of their arrival, in pages.
 type queue struct {
+	set *parts.Set
 	index
-	entries int64
+	stragglers stragglers
+	entries    int64
 	// firstMs is the time of the first entry, kept so that an event which closes no
 	// window needs no page to know that.
 	firstMs int64
+	// latestMs is the latest time that any entry has had since the queue was empty.
+	latestMs int64
 }
 
 // place is where an entry is. It is good until the queue next changes.
@@ -26,7 +30,7 @@ type place struct {
 }
 
 func (q *queue) open(set *parts.Set) {
-	q.pages, q.buckets = set.Series(parts.JoinQueue), set.Series(parts.JoinIndex)
+	q.set, q.pages, q.buckets = set, set.Series(parts.JoinQueue), set.Series(parts.JoinIndex)
 }
 
 // find looks for an id. The entry points into its page.
@@ -70,7 +74,7 @@ func (q *queue) first(e *entry) (at place, err error) {
 }
 
 // add puts an encoded entry at the end.
-func (q *queue) add(e *entry, encoded []byte) (err error) {
+func (q *queue) add(e *entry, encoded []byte, windowMs int64) (err error) {
 	var page []byte
 	last := q.pages.End() - 1
 	if q.pages.Len() > 0 {
@@ -86,7 +90,12 @@ func (q *queue) add(e *entry, encoded []byte) (err error) {
 	}
 	q.pages.Put(last, append(page, encoded...))
 	if q.entries++; q.entries == 1 {
-		q.firstMs = e.timeMs
+		q.firstMs, q.latestMs = e.timeMs, e.timeMs
+	}
+	if q.latestMs = max(q.latestMs, e.timeMs); e.timeMs < q.latestMs-slackMs(windowMs) {
+		if err := q.noteStraggler(e.timeMs); err != nil {
+			return err
+		}
 	}
 	if err := q.index.add(hashID(e.id), last); err != nil {
 		return err
@@ -130,6 +139,9 @@ func (q *queue) clear() {
 	if q.pages != nil {
 		q.pages.Truncate(0)
 		q.buckets.Truncate(0)
+	}
+	if q.hasStragglers() {
+		q.set.Series(parts.JoinStragglers).Truncate(0)
 	}
 	*q = queue{}
 }

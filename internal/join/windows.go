@@ -56,11 +56,19 @@ type Learn func(pair *learner.Feedback) Verdict
 
 // Due reports whether [Key.CloseWindows] has anything to do.
 func (k *Key) Due(nowMs, windowMs int64) bool {
+	return k.firstIsDue(nowMs, windowMs) || k.stragglersAreDue(nowMs, windowMs)
+}
+
+func (k *Key) stragglersAreDue(nowMs, windowMs int64) bool {
+	return k.queue.hasStragglers() && k.queue.stragglers.earliestMs+windowMs+slackMs(windowMs) < nowMs
+}
+
+func (k *Key) firstIsDue(nowMs, windowMs int64) bool {
 	return k.queue.entries > 0 && (k.queue.firstMs+windowMs < nowMs || k.firstIsFromTheFuture(nowMs, windowMs))
 }
 
 // firstIsFromTheFuture reports whether the first entry is dated far after both the
-// present and the latest entry. It would hold up all those behind it.
+// present and the latest entry. No page behind it could be freed while it stays there.
 func (k *Key) firstIsFromTheFuture(nowMs, windowMs int64) bool {
 	return k.queue.entries > 1 && k.queue.firstMs > max(nowMs, k.clock.lastAddedMs)+leapMs(windowMs)
 }
@@ -69,17 +77,15 @@ func (k *Key) firstIsFromTheFuture(nowMs, windowMs int64) bool {
 // the order of their arrival. It offers each request to learn, with its outcome or
 // else with fallback, which is nil if the model has no default.
 func (k *Key) CloseWindows(nowMs, windowMs int64, fallback *learner.Feedback, learn Learn, w *Scratch) error {
-	for setBack := 0; k.Due(nowMs, windowMs); {
+	for setBack := 0; k.firstIsDue(nowMs, windowMs) && setBack < maxSetBack; {
 		var e entry
 		at, err := k.queue.first(&e)
 		if err != nil {
 			return err
 		}
 		if k.firstIsFromTheFuture(nowMs, windowMs) {
-			if setBack++; setBack > maxSetBack {
-				return nil
-			}
-			err = k.setBack(&e, at, w)
+			setBack++
+			err = k.setBack(&e, at, windowMs, w)
 		} else {
 			var done bool
 			if done, err = k.finish(&e, fallback, learn, w); !done {
@@ -91,11 +97,14 @@ func (k *Key) CloseWindows(nowMs, windowMs int64, fallback *learner.Feedback, le
 			return err
 		}
 	}
+	if k.stragglersAreDue(nowMs, windowMs) {
+		return k.queue.removeStragglers(nowMs-windowMs, func(e *entry) (bool, error) { return k.finish(e, fallback, learn, w) })
+	}
 	return nil
 }
 
 // setBack moves an entry to the end of the queue, where it keeps its time.
-func (k *Key) setBack(e *entry, at place, w *Scratch) error {
+func (k *Key) setBack(e *entry, at place, windowMs int64, w *Scratch) error {
 	w.entryBytes = e.append(w.entryBytes[:0])
 	if _, err := e.read(w.entryBytes); err != nil {
 		return err
@@ -103,7 +112,7 @@ func (k *Key) setBack(e *entry, at place, w *Scratch) error {
 	if err := k.queue.remove(at); err != nil {
 		return err
 	}
-	return k.queue.add(e, w.entryBytes)
+	return k.queue.add(e, w.entryBytes, windowMs)
 }
 
 // finish learns from an entry if it can, and counts it. It reports false if the entry must wait on.

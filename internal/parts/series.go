@@ -13,9 +13,10 @@ type Kind uint8
 
 // The kinds of series.
 const (
-	Vocabulary Kind = iota // the pages of a sparse key
-	JoinQueue              // the requests that wait for their outcomes
-	JoinIndex              // the hash table that finds those by id
+	Vocabulary     Kind = iota // the pages of a sparse key
+	JoinQueue                  // the requests that wait for their outcomes
+	JoinIndex                  // the hash table that finds those by id
+	JoinStragglers             // the pages of that queue that are out of order
 	kinds
 )
 

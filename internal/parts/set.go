@@ -71,6 +71,9 @@ func (s *Set) Empty() bool {
 	return true
 }
 
+// LoadWanted is [Pool.LoadWanted] for the set's pool.
+func (s *Set) LoadWanted() error { return s.pool.LoadWanted() }
+
 // InMemory reports whether every part is.
 func (s *Set) InMemory() bool {
 	count := 0
