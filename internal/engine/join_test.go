@@ -340,3 +340,18 @@ func TestAWindowClosesWhenEverySourceHasPassedItWhateverIsAheadInTheQueue(t *tes
 		t.Errorf("%d requests were learnt, and %d parts are left", len(learnt), len(p.parts))
 	}
 }
+
+func TestWaitingRequestsTravelWithTheirKey(t *testing.T) {
+	epoch := modelFrom(t, 0, `{"loss":{"type":"logistic"},"join":{"window":"6s","default":0}}`)
+	log, _, _ := clicks(2000)
+	home, abroad := newPartition(t, epoch), newPartition(t, epoch)
+	home.batch(log[:1000]...)
+	home.save()
+	var err error
+	abroad.stored["k"], err = home.reader().Portable("k", home.stored["k"], 1000)
+	must(t, err)
+	sameLines(t, abroad.batch(log[1000:]...), home.batch(log[1000:]...))
+	if got, want := abroad.TakeStats().Join.Pending, home.TakeStats().Join.Pending; got != want || len(home.parts) == 0 {
+		t.Errorf("the new partition counts %d pending, and the old one %d in %d parts", got, want, len(home.parts))
+	}
+}
