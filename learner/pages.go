@@ -11,7 +11,7 @@ import (
 const (
 	// An event's names are scattered, so each costs a whole page. Smaller pages would
 	// cost the store more in overhead than they save.
-	pageSlots = 16
+	pageSlots = 8
 	// mostUnpagedSlots is the largest vocabulary that is cheaper to store whole.
 	mostUnpagedSlots = 1024
 )

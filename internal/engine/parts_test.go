@@ -30,7 +30,7 @@ func TestASaveOfALargeSparseKeyWritesWhatChanged(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	p.batch(record(20, "k", wordsEvent(100, func() int { return rng.IntN(names) })))
 	written := p.save()
-	if t.Logf("the key takes %d bytes, and an event of 100 names writes %d", whole, written); written > whole/100 {
+	if t.Logf("the key takes %d bytes, and an event of 100 names writes %d", whole, written); written > 200_000 {
 		t.Fail()
 	}
 }

@@ -36,7 +36,7 @@ func TestAKeyInPartsPassesThroughTheAPIAndTheStateCommands(t *testing.T) {
 	if status, body := in.get(path + "/keys"); status != http.StatusOK || strings.Count(body, `"key"`) != 1 || !strings.Contains(body, "word2999") {
 		t.Errorf("the list of keys gives %d: %.200s", status, body)
 	}
-	if keys, parts := in.metric("ogd_keys", ""), len(w.storedParts("big")); keys != 1 || parts < 3000/16 {
+	if keys, parts := in.metric("ogd_keys", ""), len(w.storedParts("big")); keys != 1 || parts < 3000/8 {
 		t.Errorf("there are %v keys and %d parts", keys, parts)
 	}
 	in.stop()
