@@ -25,7 +25,7 @@ avro_schema = avro.schema.parse(json.dumps({"type": "record", "name": "Sale", "f
     {"name": "item", "type": ["null", {"type": "record", "name": "Item", "fields": [{"name": "price", "type": "float"}]}]},
     {"name": "at", "type": "long"},
 ]}))
-type(avro_schema).__hash__ = lambda schema: hash(str(schema))  # The client keeps schemas in a dict.
+setattr(type(avro_schema), "__hash__", lambda schema: hash(str(schema)))  # The client keeps schemas in a dict.
 avro_serializer = MessageSerializer(CachedSchemaRegistryClient({"url": url}))
 print("avro", avro_serializer.encode_record_with_schema("avro", avro_schema, sale).hex())
 
