@@ -24,8 +24,7 @@ func (e *Event) decodeJSON(value []byte) error {
 		case f == 0:
 			if value := s.skip(1); name == "time" {
 				e.Time = jsonTime(value)
-			}
-			if len(e.ignored) < maxIgnored {
+			} else if len(e.ignored) < maxIgnored {
 				e.ignored = append(e.ignored, name)
 			}
 		case seen&f != 0:

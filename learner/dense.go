@@ -28,9 +28,10 @@ func (l *Learner) readDense(v *Vector, missing []string, form form, grow bool, w
 }
 
 // firstShape returns the shape that a key's first vector gives it. A key with a set
-// cannot grow, so it also takes the names of the features that are missing.
+// cannot grow, so it also takes the names of the features that are missing. So does
+// any key if all of them are.
 func (p *plan) firstShape(v *Vector, missing []string) shape {
-	if p.inForce.Set == nil || v.Names == nil || len(missing) == 0 {
+	if p.inForce.Set == nil && len(v.Values) > 0 || v.Names == nil || len(missing) == 0 {
 		return shape{len(v.Values), v.Names}
 	}
 	return named(slices.DeleteFunc(slices.Concat(v.Names, missing), func(name string) bool {

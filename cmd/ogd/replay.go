@@ -55,7 +55,13 @@ Exit status: 0 done, 1 failed or rows rejected, 2 bad usage or config.`,
 	cmd.Flags().StringVar(&f.summary, "summary", "", "write the counts and each key's status as JSON to `FILE`, or - for stdout")
 	cmd.Flags().StringVar(&f.report, "report", "", "write charts of loss, regret and point to an HTML `FILE`")
 	cmd.Flags().IntVar(&f.delay, "delay", 0, "predict each row when it comes, and learn it `N` rows later, as with late labels")
-	cmd.Flags().StringVar(&f.source, "source", "", "map each line of JSON as the config maps the records of this `TOPIC`")
+	cmd.Flags().Func("source", "map each line of JSON as the config maps the records of this `TOPIC`", func(topic string) error {
+		if f.source != "" {
+			return errors.New("a file holds the records of one topic, so give --source once")
+		}
+		f.source = topic
+		return nil
+	})
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "write no outputs")
 	return cmd
 }

@@ -48,6 +48,9 @@ type Mapper struct {
 	// DefaultKey is the key of an event whose mapping and record have none. If it
 	// is empty, such a record is unmapped.
 	DefaultKey string
+	// Found, unless it is nil, gets the path of each field that an expression reads,
+	// and whether any record has had a value there.
+	Found map[string]bool
 
 	entries []*entry
 	model   Model
@@ -227,10 +230,20 @@ func (m *Mapper) plainField(path expression.Path) any {
 	case path[0] == variableDeleted:
 		return m.decoded.Deleted
 	}
-	if value := m.decoded.Get(path); value != nil {
+	if value := m.field(path); value != nil {
 		return value.Plain()
 	}
 	return nil
+}
+
+// field returns a field of the record in hand, or nil if it is missing or null.
+func (m *Mapper) field(path expression.Path) decode.Value {
+	value := m.decoded.Get(path)
+	if m.Found != nil {
+		name := strings.Join(path, ".")
+		m.Found[name] = m.Found[name] || value != nil && value.Plain() != nil
+	}
+	return value
 }
 
 // explain gives an error, which may be nil, its place in the mapping.

@@ -58,7 +58,7 @@ func (m *Mapper) appendPart(b []byte, p *part) (_ []byte, err error) {
 	}
 	// An id is not passed on as it is written, since 7.0 must be the same one as 7.
 	if path := p.expression.Path(); path != nil && p.role != asItIs {
-		if b, ok := decode.AppendNumbers(b, m.decoded.Get(path)); ok {
+		if b, ok := decode.AppendNumbers(b, m.field(path)); ok {
 			return b, nil
 		}
 	}

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/ogd/ogd/internal/checkpoint"
@@ -32,10 +35,13 @@ type trial struct {
 
 	records, filtered int
 	events, faults    []string
+	keys              map[string]bool // of those events
+	latestMs          int64           // their latest time, under a join
 }
 
 // sources tries each mapping of a stream.
 func (c *checker) sources(ctx context.Context, s stream.Config) {
+	tried := map[string]*trial{}
 	for _, topic := range source.Topics(s.Sources) {
 		subject := fmt.Sprintf("stream %s, source %s", s.Name, topic)
 		t, err := c.trySource(ctx, s, topic)
@@ -48,6 +54,33 @@ func (c *checker) sources(ctx context.Context, s stream.Config) {
 			c.say("note", subject, "the topic has no records to try the mapping on")
 		default:
 			c.showTrial(subject, t)
+			if len(t.events) > 0 {
+				tried[topic] = t
+			}
+		}
+	}
+	if s.Model.Join != nil {
+		c.compareSources(s, tried)
+	}
+}
+
+// compareSources points out a source whose events seem unable to join those of any other.
+func (c *checker) compareSources(s stream.Config, tried map[string]*trial) {
+	// A time in seconds, read as milliseconds, lies in the first weeks of 1970.
+	const earliestLikelyMs = 1e11
+	for _, topic := range slices.Sorted(maps.Keys(tried)) {
+		t, subject := tried[topic], fmt.Sprintf("stream %s, source %s", s.Name, topic)
+		sharesKey := len(tried) == 1
+		for _, other := range tried {
+			for key := range t.keys {
+				sharesKey = sharesKey || other != t && other.keys[key]
+			}
+		}
+		if !sharesKey {
+			c.say("note", subject, "none of these events has a key that another source's have, and a request joins only an outcome of its own key")
+		}
+		if t.latestMs > 0 && t.latestMs < earliestLikelyMs {
+			c.say("note", subject, fmt.Sprintf("the latest time is in %d; if time is in seconds, multiply it by 1000", time.UnixMilli(t.latestMs).UTC().Year()))
 		}
 	}
 }
@@ -62,6 +95,11 @@ func (c *checker) showTrial(subject string, t *trial) {
 	default:
 		c.say("ok", subject, counts)
 	}
+	for _, path := range slices.Sorted(maps.Keys(t.mapper.Found)) {
+		if !t.mapper.Found[path] {
+			c.say("note", subject, printable(fmt.Sprintf("the field %s is missing or null in every record tried; is it misspelt?", path)))
+		}
+	}
 	for _, lines := range [][]string{t.events, t.faults} {
 		for _, line := range lines[max(0, len(lines)-shownRecords):] {
 			fmt.Fprintf(c.report, "        %s\n", line)
@@ -71,10 +109,11 @@ func (c *checker) showTrial(subject string, t *trial) {
 
 func (c *checker) trySource(ctx context.Context, s stream.Config, topic string) (t *trial, err error) {
 	entries := source.Of(s.Sources, topic)
-	t = new(trial)
+	t = &trial{keys: map[string]bool{}}
 	if t.mapper, err = source.NewMapper(entries, s.SourceModel(), decode.NewDecoder(entries[0].Format, c.registry)); err != nil {
 		return nil, err
 	}
+	t.mapper.Found = map[string]bool{}
 	resolved, err := checkpoint.Resolve(s)
 	if err != nil {
 		return nil, err
@@ -128,6 +167,7 @@ func (t *trial) try(ctx context.Context, p kafkaio.Partition, records []kafkaio.
 				t.faults = append(t.faults, printable(fmt.Sprintf("%s is rejected: %s", shown, result.Cause)))
 			} else {
 				t.events = append(t.events, printable(shown))
+				t.keys[strings.Clone(ev.Key)], t.latestMs = true, max(t.latestMs, mapped.TimeMs)
 			}
 		}
 	}

@@ -148,7 +148,9 @@ func (t *table) fill(cells []cell, row *Row, b *batch) error {
 	}
 	vector := learner.Vector{Values: values, Names: t.names}
 	if gaps {
-		vector = b.withoutGaps(vector)
+		if vector = b.withoutGaps(vector); len(vector.Values) == 0 {
+			f.Missing = t.names
+		}
 	}
 	if f.Categories = b.categories[categories:]; len(f.Categories) == 0 {
 		f.Categories = nil
