@@ -1,6 +1,9 @@
 version: 2
 project_name: ogd
 
+before:
+  hooks: [sh deploy/licenses.sh licenses]
+
 builds:
   - main: ./cmd/ogd
     env: [CGO_ENABLED=0]
@@ -18,8 +21,7 @@ archives:
       - CHANGELOG*
       - docs
       - examples
-      - {src: cmd/ogd/internal/demo/polls.LICENSE, dst: licenses, strip_parent: true}
-      - {src: cmd/ogd/internal/chart/assets/third_party/uplot/LICENSE, dst: licenses/uplot.LICENSE}
+      - licenses
 
 checksum:
   name_template: checksums.txt

@@ -81,18 +81,19 @@ services:
 
   producer:
     <<: *ogd
-    command: [demo, --config, /etc/ogd/ogd.yaml, --for, "0"]
+    command: [demo, --config, /etc/ogd/ogd.yaml, --for, 4h]
     depends_on:
       ogd: {condition: service_healthy}
     healthcheck: {disable: true}
+    # It ends by itself, so that a stack which is left running does not fill the disk.
+    restart: on-failure
 
   # One address for the dashboard and the API, however many instances run.
   proxy:
     image: caddy:2.11.4-alpine
     ports: ["127.0.0.1:9464:9464"]
     volumes: ["./deploy/Caddyfile:/etc/caddy/Caddyfile:ro"]
-    depends_on:
-      ogd: {condition: service_healthy}
+    # It does not wait for ogd to be ready, since the dashboard is what explains why it is not.
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9464/healthz"]
       interval: 10s

@@ -10,11 +10,13 @@ RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 go build -trimpath \
       -ldflags "-s -w -X github.com/ogd/ogd/internal/build.Version=${VERSION}" \
       -o /out/ogd ./cmd/ogd \
+    && sh deploy/licenses.sh /out/licenses \
     && mkdir /out/tmp
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/ogd /usr/local/bin/ogd
+COPY --from=build /out/licenses /usr/share/licenses/ogd
 # The embedded broker keeps its log here.
 COPY --from=build --chown=65532:65532 /out/tmp /tmp
 USER 65532:65532

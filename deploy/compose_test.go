@@ -127,6 +127,9 @@ func TestEveryServiceIsPinnedPrivateAndOrdered(t *testing.T) {
 			}
 		}
 	}
+	if len(file.Services["proxy"].DependsOn) > 0 {
+		t.Error("the proxy waits, so a stopped partition would hide the page that explains it")
+	}
 	if ports := file.Services["ogd"].Ports; len(ports) > 0 {
 		t.Errorf("ogd publishes %v, which a second instance could not", ports)
 	}

@@ -1,10 +1,10 @@
 # "critical" means that points are not being published; "warning" can wait for
-# working hours. The rules expect the scrape job to be named ogd.
+# working hours.
 groups:
   - name: ogd-keeps-up
     rules:
       - alert: OgdDown
-        expr: absent(up{job="ogd"} == 1)
+        expr: absent(ogd_build_info)
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -8,8 +8,8 @@ tests:
   - name: down once the last instance has gone, not before
     interval: 1m
     input_series:
-      - {series: 'up{job="ogd",instance="a"}', values: 1x10 0x10}
-      - {series: 'up{job="ogd",instance="b"}', values: 0x20}
+      - {series: 'ogd_build_info{job="kubernetes-pods",instance="a"}', values: 1x10 stale}
+      - {series: 'ogd_build_info{job="kubernetes-pods",instance="b"}', values: 1x2 stale}
     alert_rule_test:
       - {alertname: OgdDown, eval_time: 10m}
       - alertname: OgdDown

@@ -33,7 +33,7 @@ func writePlan(out io.Writer, duration time.Duration) {
   %s   Simulated visitors each see one of three pages, and sign up or not.
                 Page %s is the best, which ogd has to find out.
   %s    Five pollsters are blended to match FiveThirtyEight's approval rating.
-                (Real data: FiveThirtyEight, via the River project, BSD-3-Clause.)
+                (Real data: FiveThirtyEight, CC BY 4.0, as reshaped by River.)
 
 `, trafficStream, abtestStream, bestVariant, pollsStream)
 	if duration == 0 {
