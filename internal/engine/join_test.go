@@ -355,3 +355,13 @@ func TestWaitingRequestsTravelWithTheirKey(t *testing.T) {
 		t.Errorf("the new partition counts %d pending, and the old one %d in %d parts", got, want, len(home.parts))
 	}
 }
+
+func TestAGetThatClosesAWindowChangesTheSharedModel(t *testing.T) {
+	p := newPartition(t, modelFrom(t, 0, `{"loss":{"type":"squared"},"shared":true,"join":{"window":"1s","default":5}}`))
+	p.batch(record(0, "k", `{"op":"predict","features":{"x":1},"id":1,"time":0}`))
+	p.save()
+	p.batch(record(1, "k", `{"op":"get","time":2000}`))
+	if s, _ := p.Status("k"); s.Defaulted != 1 || p.ChangedCommon() == nil {
+		t.Errorf("after %+v, the next save would leave out the shared model", s.JoinStatus)
+	}
+}

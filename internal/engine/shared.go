@@ -35,7 +35,8 @@ func (s *shared) moveTo(m *model) bool {
 // readyShared readies the common model for the event in hand, which is about to be applied.
 func (e *Engine) readyShared() {
 	c, op := &e.common, e.result.Event.Op
-	if c.shared.moveTo(e.config().model) || c.shared.common != nil && op != event.Get {
+	mayLearn := op != event.Get || e.joining.on // Under a join, a get closes windows.
+	if c.shared.moveTo(e.config().model) || c.shared.common != nil && mayLearn {
 		c.changed = true
 	}
 }
