@@ -132,6 +132,131 @@ func TestArmsTakesAWeightForThatManyOutcomes(t *testing.T) {
 	wantMostly(t, k.point(), 2)
 }
 
+func TestArmsIsNotSureAfterAFewLargeEvents(t *testing.T) {
+	k := newKey(t, abc)
+	for i, rate := range []float64{0.030, 0.031, 0.032} {
+		f := rewarded(learner.OptionAt(i), rate)
+		f.Weight = 1000
+		k.step(f)
+	}
+	k.wantPoint(0.15, 0.33, 0.33, 0.33)
+}
+
+func TestArmsSeldomStarvesTheBestOptionInBatches(t *testing.T) {
+	const runs, batch = 200, 60
+	rng, starved := seeded(38), 0
+	for range runs {
+		k := newKey(t, abc)
+		for range 333 {
+			var visitors, clicks [3]float64
+			for range batch {
+				i, _ := learner.Draw(k.Point(), rng.Float64())
+				visitors[i]++
+				clicks[i] += chance(rng, 0.03+0.01*float64(i))
+			}
+			for i, n := range visitors {
+				if n > 0 {
+					f := rewarded(learner.OptionAt(i), clicks[i]/n)
+					f.Weight = n
+					k.step(f)
+				}
+			}
+		}
+		if k.Point()[2] < 0.05 {
+			starved++
+		}
+	}
+	if starved > runs*7/100 { // Single outcomes starve it in some 3% of runs.
+		t.Errorf("the best option has under 5%% in %d of %d runs", starved, runs)
+	}
+}
+
+// latencies returns rewards for options that take about 40, 50, 60… ms. With the
+// chance that rates gives for an option, it reports the wild latency instead.
+func latencies(rng *rand.Rand, wild float64, rates ...float64) func(option int) float64 {
+	return func(i int) float64 {
+		if rng.Float64() < rates[i] {
+			return -wild
+		}
+		return -float64(40+10*i) * (0.8 + 0.4*rng.Float64())
+	}
+}
+
+func TestArmsCountsWildOutcomesOnlyIfSomeOptionHasFewer(t *testing.T) {
+	for name, c := range map[string]struct {
+		wild  float64
+		rates []float64
+		best  int
+	}{
+		"short timeouts":    {1000, []float64{0.02, 0, 0}, 1},
+		"long timeouts":     {30000, []float64{0.02, 0, 0}, 1},
+		"two time out":      {30000, []float64{0.03, 0.03, 0}, 2},
+		"jackpots":          {-30000, []float64{0, 0, 0.1}, 2},
+		"rare garbage":      {1e9, []float64{0.001, 0.001, 0.001}, 0},
+		"garbage":           {1e9, []float64{0.01, 0.01, 0.01}, 0},
+		"promising garbage": {-1e9, []float64{0.01, 0.01, 0.01}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			k := newKey(t, "dimension: 3, set: {type: simplex, lower: 0.02}, rule: {type: arms}")
+			reward := latencies(seeded(39), c.wild, c.rates...)
+			k.play(10000, reward)
+			wantMostly(t, k.play(2000, reward), c.best)
+		})
+	}
+}
+
+func TestArmsEstimatesTimeoutsUntilTheyStop(t *testing.T) {
+	for _, features := range []learner.Vector{{}, array(1)} {
+		k, rng := newKey(t, "dimension: 2"+armsRule), seeded(40)
+		for _, phase := range []struct {
+			rate, mean float64
+			best       int
+		}{{0.02, 639, 1}, {0, 40, 0}} {
+			reward := latencies(rng, 30000, phase.rate, 0)
+			for round := range 4000 {
+				f := rewarded(learner.OptionAt(round%2), reward(round%2))
+				f.Features = features
+				k.step(f)
+			}
+			wantMostly(t, k.point(), phase.best)
+			if got := math.Abs(k.status().Options[0].Estimate); math.Abs(got/phase.mean-1) > 0.4 {
+				t.Errorf("with timeouts at a rate of %g the estimate is %g, want about %g", phase.rate, got, phase.mean)
+			}
+		}
+	}
+}
+
+func TestArmsLeavesAnUnevenStartAsEvidenceComes(t *testing.T) {
+	forEachOutcomeKind(t, func(t *testing.T, draw func(float64) float64) {
+		for _, best := range []int{0, 2} {
+			reward := func(i int) float64 { return draw(merit(i == best)) }
+			started, reset := newKey(t, abc+", start: [0.01, 0.01, 0.98]"), newKey(t, abc)
+			reset.play(100, reward)
+			reset.must(reset.Reset(array(0, 0, 1), nil))
+			for _, k := range []*key{started, reset} {
+				k.play(5, reward)
+				wantMostly(t, k.point(), 2)
+				k.restore()
+				k.play(1500, reward)
+				wantMostly(t, k.play(500, reward), best)
+			}
+		}
+	})
+}
+
+func TestArmsHoldsItsStartWithFeaturesAndWithinANewSet(t *testing.T) {
+	k, rng := newKey(t, abc+", categorical: [device], start: [0.01, 0.01, 0.98]"), seeded(41)
+	k.playOccasions(10, rng, func(_, _ int) float64 { return rng.NormFloat64() })
+	f, _ := occasion(rng)
+	wantMostly(t, k.decide(f, 0).Shares, 2)
+	k.configure("type: simplex, upper: {c: 0.5}")
+	k.playOccasions(1, rng, func(_, _ int) float64 { return 0 })
+	k.wantPoint(0.05, 0.25, 0.25, 0.5)
+	if p := k.point(); p[2] > 0.5 || math.Abs(p[0]+p[1]+p[2]-1) > 1e-12 {
+		t.Errorf("the shares %v are outside the set", p)
+	}
+}
+
 // occasion returns raw features, one of them at times missing or wild, and which of
 // the options a, b and c suits them.
 func occasion(rng *rand.Rand) (f *learner.Feedback, best int) {

@@ -37,10 +37,10 @@ type suspicion struct {
 // shift returns the change in an option's mean that its suspicion is about.
 func (k key) shift(o *option) float64 {
 	// Options with the same clicks tie, and rounding must not decide their side.
-	if tie := 1e-6 * k.reach; o.mean > (k.level+k.runnerUp)/2+tie {
-		return k.runnerUp - k.margin - o.mean
+	if tie := 1e-6 * k.reach; o.value() > (k.level+k.runnerUp)/2+tie {
+		return k.runnerUp - k.margin - o.value()
 	}
-	return k.level + k.margin - o.mean
+	return k.level + k.margin - o.value()
 }
 
 // weighChange multiplies the odds of a change by an outcome's likelihood ratio. That is
@@ -78,6 +78,7 @@ func (k key) pass(events float64) {
 	for i := range k.options {
 		o := &k.options[i]
 		o.weight *= kept
+		o.wild.fade(kept)
 		if k.shift(o) >= 0 {
 			o.suspect(rise, 1)
 		} else {

@@ -63,7 +63,8 @@ func (r *Rule) Shares(shares []float64, s *step.State, f *step.Feedback, w *step
 	}
 	ws := workspaceOf(w, len(shares), c.inputs())
 	c.standardise(ws.inputs, f)
-	r.shareByScores(shares, c, ws)
+	r.shareByScores(shares, keyOf(s), c, ws)
+	r.holdBack(shares, keyOf(s))
 }
 
 const (
@@ -72,12 +73,14 @@ const (
 )
 
 // shareByScores writes the shares for the inputs in ws.
-func (r *Rule) shareByScores(shares []float64, c context, ws workspace) {
+func (r *Rule) shareByScores(shares []float64, k key, c context, ws workspace) {
 	p, hope := c.prior(), scoreHope/(min(c.events, maxAge)+100)
+	_, slope := c.link.centre()
 	for i := range ws.beliefs {
 		_, f := c.option(i)
 		mean, variance := f.predict(ws.inputs, &p)
-		ws.beliefs[i] = belief{mean + scoreOptimism*math.Sqrt(variance), variance, hope}
+		wild := &k.options[i].wild // The filters see clipped rewards too.
+		ws.beliefs[i] = belief{mean + scoreOptimism*math.Sqrt(variance) + wild.counted/(slope+tiny), variance, hope + wild.hope}
 	}
 	r.shareOut(shares, ws, sharpness, 1)
 }

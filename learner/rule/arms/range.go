@@ -25,13 +25,18 @@ const (
 	maxStrikes   = 3
 )
 
+// scaleOf returns about how many times closer together two means with these weights lie than
+// two single outcomes do. The range is that of single outcomes, so that a click in a small
+// batch does not seem wild beside the means of large ones.
+func scaleOf(weight, other float64) float64 { return math.Sqrt(max(1, min(weight, other))) }
+
 // clip limits an outcome's distance from the mean of an option with the given variance.
-func (r *valueRange) clip(miss, variance float64) float64 {
-	fence := fenceReaches * r.reach
+func (r *valueRange) clip(miss, variance, scale float64) float64 {
+	fence := fenceReaches * r.reach / scale
 	if r.jumps < firstBlock || math.Abs(miss) <= fence {
 		return miss
 	}
-	return math.Copysign(min(math.Abs(miss), fence+fenceSigmas*math.Sqrt(variance)), miss)
+	return math.Copysign(min(math.Abs(miss), fence+fenceSigmas*math.Sqrt(variance)/scale), miss)
 }
 
 // strike counts a clipped outcome, and reports whether so many in a row have fallen on
@@ -53,8 +58,8 @@ func (r *valueRange) widen() {
 const maxReach = 1e101 // above any jump
 
 // follow takes in the next value, and reports whether the range has collapsed.
-func (r *valueRange) follow(value float64) (collapsed bool) {
-	jump := math.Abs(value - r.previous)
+func (r *valueRange) follow(value, scale float64) (collapsed bool) {
+	jump := math.Abs(value-r.previous) * scale
 	if jump == 0 {
 		return false
 	}
@@ -79,16 +84,19 @@ func (r *valueRange) follow(value float64) (collapsed bool) {
 
 // watchRange follows an outcome, and reports whether the range has collapsed. It then drops
 // the variances that were measured on a far larger scale. An option that had one starts
-// again, unless it is so much worse that it may simply be an option of that scale.
-func (k key) watchRange(reward float64) (collapsed bool) {
-	if !k.follow(reward) {
+// again, unless it may simply be an option of that scale: it is so much worse, or the range
+// had grown to take in its timeouts.
+func (k key) watchRange(reward, weight float64) (collapsed bool) {
+	scale := scaleOf(weight, k.latest)
+	if k.latest = weight; !k.follow(reward, scale) {
 		return false
 	}
 	k.variance, k.pooled = min(k.variance, k.reach*k.reach/16), 1
 	for i := range k.options {
 		o := &k.options[i]
 		surelyWorse := (reward-o.mean)*math.Sqrt(o.weight) > 2*math.Sqrt(o.variance)
-		if k.dwarfedBy(o.variance) && !surelyWorse {
+		keptFailing := o.wild.net < -1.5 // twice, less what has faded
+		if k.dwarfedBy(o.variance) && !surelyWorse && !keptFailing {
 			k.believeChange(o, sample{0, reward})
 		}
 	}
@@ -110,11 +118,11 @@ func (m *moments) add(value, memory float64) (clipped float64, restarted bool) {
 	if m.count == 0 {
 		m.previous, m.mean = value, value
 	}
-	miss := m.clip(value-m.mean, m.variance)
+	miss := m.clip(value-m.mean, m.variance, 1)
 	if clipped = value; miss != value-m.mean {
 		clipped = m.mean + miss
 	}
-	if m.follow(value) && m.dwarfedBy(m.variance) {
+	if m.follow(value, 1) && m.dwarfedBy(m.variance) {
 		m.count, m.mean, m.variance = 1, value, 0
 		return value, true
 	}

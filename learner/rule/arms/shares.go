@@ -49,13 +49,14 @@ const (
 // share computes the key's point, and moves its boundary.
 func (r *Rule) share(s *step.State, w *step.Scratch) {
 	k, ws := keyOf(s), workspaceOf(w, len(s.Point), 1)
+	r.judgeWild(k)
 	best, average := r.bestAndAverage(k)
 	riseRate := k.riseRate()
 	for i := range k.options {
 		o, b := &k.options[i], &ws.beliefs[i]
 		inverse := 1 / (o.weight + imagined)
-		b.variance, b.hope = k.noise(o)*inverse, k.hope(o, riseRate)
-		b.score = (o.mean-best)*(o.weight*inverse) + optimism*math.Sqrt(b.variance)
+		b.variance, b.hope = k.noise(o)*inverse, k.hope(o, riseRate)+o.wild.hope
+		b.score = (o.value()-best)*(o.weight*inverse) + optimism*math.Sqrt(b.variance)
 		if o.strikes != 0 {
 			b.hope += secondLook
 		}
@@ -64,14 +65,16 @@ func (r *Rule) share(s *step.State, w *step.Scratch) {
 	lateness := k.delay / (k.age + k.delay)
 	marginal := r.shareOut(s.Point, ws, sharpness/(1+lateness), levelDoubt)
 	r.placeBoundary(k, ws.beliefs, marginal, best)
+	k.weighStart(ws.beliefs, marginal)
 	k.margin = min(marginGaps*(best-average), math.Sqrt(k.variance))
 
 	if s.Context != nil && contextOf(s).link.ready() {
 		// A plain mean now shows only the occasions on which its option was chosen. The point
 		// is for average features instead, which leave only the constant input.
 		ws.inputs[0] = 1
-		r.shareByScores(s.Point, contextOf(s), ws)
+		r.shareByScores(s.Point, k, contextOf(s), ws)
 	}
+	r.holdBack(s.Point, k)
 	for i, share := range s.Point {
 		k.options[i].share = share
 	}
@@ -85,7 +88,7 @@ func (r *Rule) bestAndAverage(k key) (best, average float64) {
 	best, sum, count := math.Inf(-1), 0.0, 0.0
 	for i := range k.options {
 		if r.inPlay(k, i) {
-			mean := k.options[i].mean
+			mean := k.options[i].value()
 			best, sum, count = max(best, mean), sum+(mean-k.previous), count+1
 		}
 	}
@@ -98,11 +101,11 @@ func (r *Rule) bestAndAverage(k key) (best, average float64) {
 func (r *Rule) placeBoundary(k key, beliefs []belief, marginal int, best float64) {
 	level, runnerUp := best, math.Inf(-1)
 	if r.inPlay(k, marginal) {
-		level = k.options[marginal].mean
+		level = k.options[marginal].value()
 	}
 	for i := range k.options {
 		if i != marginal && r.inPlay(k, i) && beliefs[i].score <= beliefs[marginal].score {
-			runnerUp = max(runnerUp, k.options[i].mean)
+			runnerUp = max(runnerUp, k.options[i].value())
 		}
 	}
 	if math.IsInf(runnerUp, -1) {
