@@ -77,7 +77,11 @@ func TestEveryRuleKeepsItsPointThroughAChangeOfSet(t *testing.T) {
 		}
 		before := k.point()
 		k.configure(p.setSpec)
-		k.wantPoint(1e-9, before...)
+		if p.rule.Type == "arms" {
+			k.wantPoint(1e-6, before...) // It computes its shares again, from the boundary that the last step moved.
+		} else {
+			k.wantPoint(1e-9, before...)
+		}
 		k.step(p.feedback(noise(rng, 3)))
 		p.wantFeasible(k)
 	})
