@@ -43,7 +43,7 @@ type commonHead struct {
 	rows      float64 // how many have been learnt from
 	jump      jump
 	weights   weights
-	meanCount float64  // the recent mean label, under a loss for counts
+	meanLabel float64  // the recent mean of counts, or of classes as ±1; else 0
 	doubts    perModel // the usual variance of each model's prediction
 	spread    spread   // of the base model's errors
 

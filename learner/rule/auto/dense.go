@@ -25,7 +25,7 @@ type Dense struct {
 var (
 	regressionPaces = [modelCount]pace{still: {0.6, 3e-8, 3e-8}, slow: {300, 3e-4, 1.5e-4}, quick: {3, 0.2, 0.3}}
 	classifierPaces = [modelCount]pace{still: {2, 3e-7, 5e-7}, slow: {10, 7e-4, 0.01}, quick: {3, 0.5, 1}}
-	countPaces      = [modelCount]pace{still: {0.02, 3e-8, 1e-5}, slow: {1, 3e-4, 1.5e-4}, quick: {3, 0.2, 0.3}}
+	countPaces      = [modelCount]pace{still: {0.02, 3e-8, 1e-5}, slow: {1, 3e-4, 1.5e-4}, quick: {0.3, 0.02, 0.3}}
 )
 
 // NewDense returns the rule for rows that give most of so many features.
@@ -159,10 +159,21 @@ func (r *Dense) open(s *step.State, w *step.Scratch) (k denseKey) {
 	if k.errorSize = k.spread.mean; r.classifier {
 		k.errorSize = 1
 	}
+	if r.classifier && k.leaning.leans == 0 {
+		k.models[still].prior *= k.balance()
+	}
 	extra := r.catchUp(&k.commonHead)
 	k.models[still].drift += extra
 	k.models[still].levelDrift += extra
 	return k
+}
+
+// balance is 1 for classes that are equally common, and falls as one becomes rare. A wide
+// prior would fit the first few clicks by chance, so the still model's is narrowed by it.
+func (h *commonHead) balance() float64 {
+	mean := h.meanLabel * h.rows / (h.rows + 1)
+	variance := 1 - mean*mean
+	return max(variance*variance, 0.05)
 }
 
 // take does all of a step but publish its outcome.
@@ -198,8 +209,12 @@ func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
 		k.models[m].featurePart = parts[m]
 		now.models[m] = k.filters[m].level + parts[m]
 	}
+	countBefore := h.meanLabel
 	row, ok := r.admit(h, f, h.label.centre+now.base())
 	if !ok {
+		if h.jump.moved == 1 && h.meanLabel > countBefore {
+			k.outgrow(h.meanLabel/max(countBefore, 1e-9), r.exactFit(f.Label))
+		}
 		return
 	}
 	then := now
@@ -222,6 +237,30 @@ func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
 	if !r.classifier && r.tail == 0 && k.stillSpread.add(r.miss(h.label.centre+now.models[still], &row), h, row.weight) > restartRatio*row.spread &&
 		h.blend.mixture[still] < h.blend.mixture[slow]/100 {
 		k.restartStill()
+	}
+}
+
+// outgrow follows a jump that has multiplied the usual count by growth, at a row that
+// the models should have predicted as fit. Variances are in units of the noise's, which
+// has shrunk by as much. So the weights become that much less certain, and those that
+// rest on too few counts, as after an idle spell, go back to 0.
+func (k *denseKey) outgrow(growth, fit float64) {
+	k.label.centre = fit
+	for m := range k.models {
+		model := &k.models[m]
+		floats.Scale(growth, model.covariance.numbers)
+		for i := range k.columns {
+			model.restrain(k.columns, i)
+		}
+		model.level = 0
+		for i, z := range model.deviations {
+			model.level -= k.columns[i].weights[m] * z
+		}
+	}
+	k.echoes, k.snapshots = echoes{}, snapshots{}
+	if k.leaning.leans == 0 { // Otherwise the blend is the pool's.
+		k.rows, k.blend = 1, blend{}
+		k.blend.begin()
 	}
 }
 
@@ -262,8 +301,8 @@ func (k *denseKey) settle() {
 	}
 }
 
-// publish folds the models and the blend into one point and intercept, and adds those
-// of the common model, which is zero unless the key leans on one.
+// publish folds the models and the blend into one point and intercept, and adds the
+// stretched common model, which is zero unless the key leans on one.
 func (r *Dense) publish(k *denseKey, point []float64, common *step.State) {
 	made := r.recipe(&k.commonHead)
 	intercept := made.constant
@@ -280,8 +319,9 @@ func (r *Dense) publish(k *denseKey, point []float64, common *step.State) {
 		}
 	}
 	if k.intercept = intercept; common.Head != nil {
-		k.intercept += r.Intercept(common)
-		floats.Add(point[:len(common.Point)], common.Point)
+		own := &k.leaning.stretch
+		k.intercept += r.Intercept(common) + own.extra*(r.Intercept(common)-own.pivot)
+		floats.AddScaled(point[:len(common.Point)], 1+own.extra, common.Point)
 	}
 	// With labels alone the one feature is always 1, and users look to the point.
 	if len(k.columns) == 1 && k.columns[0].always(1) {

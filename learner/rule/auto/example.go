@@ -6,8 +6,8 @@ import (
 	"github.com/ogd/ogd/learner/rule/step"
 )
 
-// countWindow is the number of rows over which counts are averaged.
-const countWindow = 300
+// labelWindow is the number of rows over which counts and classes are averaged.
+const labelWindow = 300
 
 // example is a row that is fit to learn from.
 type example struct {
@@ -22,7 +22,7 @@ type example struct {
 // admit judges a row by the base model's prediction for it, and reports whether
 // it is fit to learn from.
 func (r *common) admit(h *commonHead, f *step.Feedback, base float64) (row example, ok bool) {
-	row = example{label: f.Label, spread: 1, count: max(h.meanCount, 1)}
+	row = example{label: f.Label, spread: 1, count: max(h.meanLabel, 1)}
 	miss := r.miss(base, &row)
 	if !r.classifier && !r.believe(h, f, base, miss) {
 		return row, false
@@ -31,8 +31,8 @@ func (r *common) admit(h *commonHead, f *step.Feedback, base float64) (row examp
 	row.jumped, h.jump.moved = h.jump.moved == 1, 0
 	row.weight = h.weights.relative(f.Weight, h.rows)
 	row.elapsed = h.weights.elapsed()
-	if r.counts {
-		h.meanCount += (f.Label - h.meanCount) * h.rate(row.weight, countWindow)
+	if r.counts || r.classifier {
+		h.meanLabel += (f.Label - h.meanLabel) * h.rate(row.weight, labelWindow)
 	}
 	if !r.classifier {
 		row.spread = h.spread.add(miss, h, row.weight)
@@ -46,13 +46,13 @@ func (r *common) believe(h *commonHead, f *step.Feedback, base, miss float64) bo
 	switch {
 	case h.label.opening():
 		h.label.open(h.label.centre + r.exactFit(f.Label) - base)
-		h.meanCount = r.countAt(h.label.centre)
+		h.meanLabel = r.countAt(h.label.centre)
 	case miss == 0 && h.label.peak == 0: // An idle key would grow sure that no feature matters.
-	case h.jump.continues(miss, h.label.peak):
+	case r.counts && h.meanLabel == 0 && f.Label > 0: // An idle key has nothing to lose by believing it.
+		r.moveOrigin(h, f.Label, base)
+	case h.jump.continues(&r.objective, miss, h.label.peak):
 		if f.Clipped = h.jump.rows < jumpRows; !f.Clipped {
-			h.label.centre += r.exactFit(f.Label) - base
-			h.label.peak, h.meanCount = h.jump.peak, r.countAt(r.exactFit(f.Label))
-			h.jump.finish()
+			r.moveOrigin(h, f.Label, base)
 		}
 	case !h.label.admit(math.Abs(miss)):
 		f.Clipped = true
@@ -61,6 +61,16 @@ func (r *common) believe(h *commonHead, f *step.Feedback, base, miss float64) bo
 		return true
 	}
 	return false
+}
+
+// moveOrigin ends a jump, at a label for which the base model predicted base.
+func (r *common) moveOrigin(h *commonHead, label, base float64) {
+	h.label.centre += r.exactFit(label) - base
+	h.label.peak, h.meanLabel = h.jump.peak, r.countAt(r.exactFit(label))
+	if r.counts { // Errors are relative to the usual count, so those among zeros were tiny.
+		h.label.peak = max(h.label.peak, 0.25)
+	}
+	h.jump.finish()
 }
 
 // rate returns the share that a row takes in a running mean over a window of rows.

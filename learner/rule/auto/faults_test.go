@@ -156,3 +156,51 @@ func TestDenseAutoSeesThroughCorrelatedFeatures(t *testing.T) {
 		wantWithin(t, fmt.Sprint("loss with ", width, " features"), laterLoss(t, autoSpec("squared"), rows), 0.9, most)
 	}
 }
+
+// shopDays has a weekday, a promotion and two thermometers, and counts around a level.
+func shopDays(days int, level func(day int) float64) labelled {
+	return drawRows(days, func(r *rand.Rand, day int) ([]float64, float64) {
+		promotion, celsius := coin(r, 0.15), 15+10*math.Sin(float64(day)/58)+3*r.NormFloat64()
+		x := []float64{promotion, celsius, 1.8*celsius + 32, 0, 0, 0, 0, 0, 0, 0}
+		x[3+day%7] = 1
+		return x, count(r, level(day)*[]float64{1, 1, 1, 1.1, 1.3, 1.7, 0.6}[day%7]*(1+promotion/2))
+	})
+}
+
+// The true means have a deviance of about 1.
+func TestAutoFollowsCountsToANewLevel(t *testing.T) {
+	for levels, most := range map[[2]float64]float64{
+		{0, 5}: 1.6, {0, 300}: 1.6, {0.05, 300}: 1.6, {30, 300}: 1.6, {300, 3}: 1.6, {3, 1e4}: 2,
+		{1, 20}: 3.5, // Among such noisy counts a rise may not stand out as a jump, and is then learnt slowly.
+	} {
+		for _, shift := range []int{30, 60, 500} {
+			rows := shopDays(shift+300, func(day int) float64 { return levels[min(day/shift, 1)] })
+			predictions, losses := newAutoKey(t, autoSpec("poisson")).run(rows)
+			what := fmt.Sprintf("levels %v, from day %d: ", levels, shift)
+			wantWithin(t, what+"later deviance", laterMean(losses[shift:]), 0.7, most)
+			largest, worst := 1.0, 0.0
+			for i, p := range predictions {
+				worst, largest = max(worst, p/largest), max(largest, rows[i].Label)
+			}
+			wantWithin(t, what+"prediction over the largest label so far", worst, 0, 3)
+		}
+	}
+}
+
+func TestDenseAutoDoesNotFitItsFirstClicksByChance(t *testing.T) {
+	const keys, rowsEach = 40, 300
+	rate := func(x []float64) float64 { return sigmoid(0.4*x[0] - 0.3*x[1] - 3.3) } // 4% on average
+	rows := drawRows(keys*rowsEach, func(r *rand.Rand, _ int) ([]float64, float64) {
+		x := normals(r, 5)
+		return x, coin(r, rate(x))
+	})
+	gap := 0.0
+	for own := range slices.Chunk(rows, rowsEach) {
+		gaps, _ := newAutoKey(t, autoSpec("logistic")).run(own)
+		for i, p := range gaps {
+			gaps[i] = math.Abs(math.Log(p / rate(own[i].Features.Values)))
+		}
+		gap += laterMean(gaps) / keys
+	}
+	wantWithin(t, "relative error of the rate", gap, 0, 0.55)
+}

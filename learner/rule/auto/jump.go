@@ -21,8 +21,8 @@ type jump struct {
 }
 
 // continues takes in an error, and reports whether it agrees with a huge one before it.
-func (j *jump) continues(miss, peak float64) bool {
-	if j.rows > 0 && math.Abs(miss-j.miss) < math.Abs(j.miss)/2 {
+func (j *jump) continues(o *objective, miss, peak float64) bool {
+	if j.rows > 0 && o.agree(j.miss, miss) {
 		j.rows++
 		return true
 	}

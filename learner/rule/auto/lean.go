@@ -6,15 +6,16 @@ import (
 	"github.com/ogd/ogd/learner/rule/step"
 )
 
-// A key that leans on a common model predicts what that does, plus what its own
-// models have learnt of the difference. It has too few rows to learn much else, so it
-// borrows the features' scales from the common model, and its blend from the pool,
-// where the rows of all such keys teach it.
+// A key that leans on a common model predicts what that does, stretched to the key's
+// size (stretch.go), plus what its own models have learnt of the difference. It has too
+// few rows to learn much else, so it borrows the features' scales from the common model,
+// and its blend from the pool, where the rows of all such keys teach it.
 
 // leaning is a key's tie to a common model.
 type leaning struct {
-	leans float64 // 1 if there is such a tie, else 0
-	pool  float64 // the identity of the pool from which the key has learnt; 0 if it has not
+	leans   float64 // 1 if there is such a tie, else 0
+	pool    float64 // the identity of the pool from which the key has learnt; 0 if it has not
+	stretch stretch
 }
 
 // pooledBlend is what the keys that lean learn together, in [step.Pool.Blend].
@@ -23,12 +24,13 @@ type pooledBlend struct {
 	identity float64 // a hash of the first row; 0 before that
 	blend    blend
 	margin   margin
+	response response
 }
 
 // A key may differ from the common model by little, by much, or by more and more.
 var (
 	leaningPaces       = [modelCount]pace{still: {0.03, 3e-8, 3e-8}, slow: {1, 3e-4, 1.5e-4}, quick: {1, 1, 0.3}}
-	leaningLevelPriors = perModel{still: 0.1, slow: 1, quick: 3}
+	leaningLevelPriors = perModel{still: 0.1, slow: 1000, quick: 3}
 )
 
 const (
@@ -74,6 +76,7 @@ func (r *Dense) Lean(s *step.State, pool *step.Pool, w *step.Scratch) {
 		margin.usualSpread, margin.meanSize, margin.side = h.margin.usualSpread, h.margin.meanSize, h.margin.side
 		h.blend, h.margin = blend, margin
 	}
+	h.leaning.stretch.extra = pooled.response.extra(&h.leaning.stretch)
 	k := r.open(s, w)
 	for i, common := range step.View[column](pool.Common.Rows) {
 		k.columns[i].scale = common.scale
@@ -88,7 +91,7 @@ func (r *Dense) startLeaning(h, common *denseHead, pooled *pooledBlend) {
 	h.blend.mix()
 	h.leaning.leans, h.rows, h.size = 1, borrowedRows, common.size
 	h.label = span{peak: common.label.peak, count: openingValues}
-	h.weights, h.meanCount = common.weights, common.meanCount
+	h.weights, h.meanLabel = common.weights, common.meanLabel
 	h.weights.total = borrowedRows
 	if pooled.identity != 0 {
 		h.margin = pooled.margin
@@ -97,6 +100,9 @@ func (r *Dense) startLeaning(h, common *denseHead, pooled *pooledBlend) {
 	h.blend.spread, h.stillSpread = h.spread, h.spread
 	for m, prior := range leaningLevelPriors {
 		h.filters[m].variance = prior
+	}
+	if r.classifier { // One class says little of a level.
+		h.filters[slow].variance = 1
 	}
 	if r.tail != 0 { // The common model predicts the quantile, and so has a margin already.
 		h.margin.usualSpread, h.margin.meanSize = h.spread.mean, 0
@@ -113,13 +119,19 @@ func (r *Dense) stepLeaning(s *step.State, f *step.Feedback, w *step.Scratch) {
 	}
 	known := *f // The row may bring features that the common model has yet to learn.
 	known.Features, known.Missing = f.Features[:len(common.Point)], f.Missing[:min(len(f.Missing), len(common.Point))]
-	offset := r.Predict(common, &known)
+	predicted := r.Predict(common, &known)
 
 	h, pooled := step.Head[denseHead](s), &step.View[pooledBlend](f.Pool.Blend)[0]
 	if h.rows < borrowedRows+youngRows { // No error that is usual for the pool is wild for the key.
 		h.label.peak = max(h.label.peak, step.Head[denseHead](common).label.peak)
 	}
-	origin := h.label.centre
+	own, stretches := &h.leaning.stretch, r.measures(predicted)
+	if own.rows == 0 {
+		own.pivot = predicted
+	} else if stretches && own.rows <= borrowedRows {
+		h.fitSpreads(r.exactFit(f.Label) - own.meanLabel - (1+own.extra)*(predicted-own.meanCommon))
+	}
+	origin, rows, offset := h.label.centre, h.rows, predicted+own.extra*(predicted-own.pivot)
 	h.label.centre += offset
 	k := r.open(s, w)
 	for i := range common.Point {
@@ -129,12 +141,32 @@ func (r *Dense) stepLeaning(s *step.State, f *step.Feedback, w *step.Scratch) {
 		k.restrain(i)
 	}
 	r.take(&k, s, f)
+	learnt := h.rows > rows
+	if learnt && rows == borrowedRows && !r.classifier {
+		// However far off the key is, one model starts from its first label, as it would alone.
+		h.filters[slow].level = r.exactFit(f.Label) - h.label.centre
+		h.echoes = echoes{level: h.filters[slow].level}
+	}
+	if learnt && stretches {
+		pooled.response.learn(own, predicted, r.exactFit(f.Label))
+	}
 	h.label.centre = origin + (h.label.centre - (origin + offset)) // It moves if the level jumps.
 
 	if pooled.identity == 0 {
 		pooled.identity = 1 + math.Abs(f.Label) + float64(f.Fingerprint^uint64(s.Seed))
 	}
 	h.leaning.pool, pooled.blend, pooled.margin = pooled.identity, h.blend, h.margin
+}
+
+// fitSpreads takes in one of a key's first errors. The spreads that it borrowed include the
+// differences between keys, so they are kept within a narrowing range of its own errors.
+func (h *denseHead) fitSpreads(miss float64) {
+	own := &h.leaning.stretch
+	own.meanMiss += (math.Abs(miss) - own.meanMiss) / own.rows
+	slack := 1 + 4/own.rows
+	if fit := min(max(h.spread.mean, own.meanMiss/slack), own.meanMiss*slack); fit != h.spread.mean && fit > 0 {
+		h.spread.mean, h.stillSpread.mean, h.blend.spread.mean, h.blend.peak, h.margin.usualSpread = fit, fit, fit, fit, fit
+	}
 }
 
 // StandAlone ends a key's tie to a common model. It goes on from its published point.

@@ -1,6 +1,7 @@
 package auto_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -52,5 +53,23 @@ func TestSmallKeysGainByLeaningOnACommonModel(t *testing.T) {
 		best := min(lossOfKeys(t, spec, rows, keys), lossOfKeys(t, spec, rows, 1))
 		spec.Shared = true
 		wantWithin(t, lossSpec.Type+" loss over that of keys apart or of one model", lossOfKeys(t, spec, rows, keys)/best, 0.5, 0.98)
+	}
+}
+
+func TestKeysOfVeryDifferentSizesLoseNothingByLeaning(t *testing.T) {
+	const keys = 200
+	logSizes := normals(rand.New(rand.NewPCG(5, 6)), keys)
+	for _, lossSpec := range []loss.Spec{{Type: "squared"}, {Type: "absolute"}, {Type: "pinball", Quantile: 0.9}, {Type: "poisson"}} {
+		rows := drawRows(10*keys, func(r *rand.Rand, row int) ([]float64, float64) {
+			x := []float64{r.NormFloat64(), coin(r, 0.3)}
+			mean := math.Exp(1.5*logSizes[row%keys]) * (100 + 15*x[0] + 20*x[1])
+			if lossSpec.Type == "poisson" {
+				return x, count(r, mean/5)
+			}
+			return x, mean * (1 + r.NormFloat64()/20)
+		})
+		apart := lossOfKeys(t, learner.Spec{Loss: &lossSpec}, rows, keys)
+		shared := lossOfKeys(t, learner.Spec{Loss: &lossSpec, Shared: true}, rows, keys)
+		wantWithin(t, lossSpec.Type+" loss over that of keys apart", shared/apart, 0, 1.05)
 	}
 }

@@ -66,6 +66,12 @@ func (o *objective) exactFit(label float64) float64 {
 	return label
 }
 
+// measures reports whether one label says roughly what a prediction near p should have
+// been. A class or a small count does not.
+func (o *objective) measures(p float64) bool {
+	return !o.classifier && (!o.counts || o.countAt(p) > 5)
+}
+
 // countAt returns the mean label at a prediction if labels are counts, and else 0.
 func (o *objective) countAt(p float64) float64 {
 	if o.counts {
@@ -88,6 +94,16 @@ func (o *objective) miss(p float64, row *example) float64 {
 		return o.countForce(p, row).pull
 	}
 	return row.label - p
+}
+
+// agree reports whether a later error may stem from the same jump as the first. A jump
+// multiplies counts, and so also the differences between one row's and the next.
+func (o *objective) agree(first, later float64) bool {
+	if o.counts && first > 0 {
+		const most = 5
+		return first/most < later && later < most*first
+	}
+	return math.Abs(later-first) < math.Abs(first)/2
 }
 
 // echo returns a row's error as later rows should hear of it: an outlier is cut
