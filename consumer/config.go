@@ -19,7 +19,7 @@ import (
 // The sections of a [Config]. They have the fields and defaults of the same
 // sections of the config file, which docs/config.md describes.
 type (
-	// Stream is one model and the three topics around it.
+	// Stream is one model and the topics around it.
 	Stream = stream.Config
 	// Publish is the section of a [Stream] that thins out its outputs.
 	Publish = stream.Publish

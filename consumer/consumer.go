@@ -38,6 +38,8 @@ type Consumer struct {
 	streams      map[string]*runningStream // by input topic
 	readiness    readiness
 	joined       atomic.Bool
+	// snapshotTurns holds a token for each snapshot under way.
+	snapshotTurns chan struct{}
 	// owned outlives a rebalance, so that a partition that comes back keeps
 	// its cache.
 	owned atomic.Pointer[map[kafkaio.Partition]*partition]
@@ -65,6 +67,7 @@ func New(cfg Config) (*Consumer, error) {
 		return nil, err
 	}
 	c := &Consumer{cfg: cfg, kafka: kafka, configReadAt: time.Now(), streams: map[string]*runningStream{}}
+	c.snapshotTurns = make(chan struct{}, snapshotsAtOnce)
 	c.owned.Store(&map[kafkaio.Partition]*partition{})
 	for _, s := range cfg.Streams {
 		resolved, err := checkpoint.Resolve(s)

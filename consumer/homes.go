@@ -24,6 +24,7 @@ import (
 // next appears adopts it, with its state.
 type homes struct {
 	p          *partition
+	topics     stream.Topics
 	claim      *store.Claim
 	checkpoint *checkpoint.Checkpoint
 	engine     *engine.Engine
@@ -101,37 +102,84 @@ func (h *homes) awaitRebuilds(ctx context.Context) error {
 	if !h.live || !h.checkpoint.AwaitingRebuilds {
 		return nil
 	}
+	_, err := h.awaitOthers(ctx, func(c *checkpoint.Checkpoint) bool { return !c.Rebuilding })
+	h.checkpoint.AwaitingRebuilds = err != nil
+	return err
+}
+
+// awaitOthers waits until each partition has stopped or has a checkpoint that is
+// ready. It returns those checkpoints, with nil for a stopped partition that has none.
+func (h *homes) awaitOthers(ctx context.Context, ready func(*checkpoint.Checkpoint) bool) (all []*checkpoint.Checkpoint, err error) {
 	var pause retry.Backoff
 	began, logged := time.Now(), false
-	for index := 0; index < h.checkpoint.Partitions; {
+	for len(all) < h.checkpoint.Partitions {
+		index := len(all)
 		head, err := h.p.stream.store.Partition(index).Head(ctx)
-		if c, _ := checkpoint.Read(head); err == nil && (head.Stopped != "" || c != nil && !c.Rebuilding) {
-			index++
+		if c, _ := checkpoint.Read(head); err == nil && (head.Stopped != "" || c != nil && ready(c) || index >= h.topics.Input.Partitions) {
+			all = append(all, c)
 			continue
 		}
 		// If Redis has been flushed again, this partition would be waiting for itself.
 		if err := h.claim.Check(ctx); errors.Is(err, store.ErrClaimLost) {
-			return err
+			return nil, err
 		}
 		if !logged && time.Since(began) > outageAfter {
 			logged = true
-			h.p.log.Warn("a new key waits until another partition has been rebuilt", "other", index)
+			h.p.log.Warn("waiting until another partition has its keys back", "other", index)
 			defer h.p.readiness.fail(h.p.describe(fmt.Errorf("waiting until partition %d has been rebuilt", index)))()
 		}
 		if pause.Wait(ctx) != nil || h.leaving.Err() != nil {
-			return errLeaving
+			return nil, errLeaving
 		}
 	}
-	h.checkpoint.AwaitingRebuilds = false
+	return all, nil
+}
+
+func anyCheckpoint(*checkpoint.Checkpoint) bool { return true }
+
+// restore assigns again the homes that rejected the events which are about to be
+// replayed. If Redis had lost those homes, the replay would accept such an event.
+// The dead letters name them, unless retention has removed some.
+func (h *homes) restore(ctx context.Context, cursor *recovery.Cursor) error {
+	if cursor.End >= cursor.TailEnd() {
+		return nil
+	}
+	deadLetters := h.p.partitionOf(h.topics.DeadLetter)
+	if err := h.restoreFromDeadLetters(ctx, deadLetters, cursor); err != nil {
+		return err
+	}
+	if start, _, err := h.p.kafka.Offsets(ctx, deadLetters); err != nil || start <= cursor.End {
+		return err
+	}
+	return h.restoreFromPoints(ctx)
+}
+
+// restoreFromPoints gives every other partition's keys their homes. Those in its
+// checkpoint have them already, and it has published points for the later ones.
+func (h *homes) restoreFromPoints(ctx context.Context) error {
+	all, err := h.awaitOthers(ctx, anyCheckpoint)
+	if err != nil {
+		return err
+	}
+	for index, c := range all[:min(len(all), h.topics.Output.Partitions)] {
+		// Points from before a rehome would name homes that no longer hold.
+		if index == h.p.input.Index || c == nil && h.checkpoint.Edits > 0 {
+			continue
+		}
+		var from int64
+		if c != nil {
+			from = c.Outputs[stream.Points].End
+		}
+		if err := stream.HomesFromPoints(ctx, h.p.kafka, h.p.stream.store, h.topics, index, from, outageAfter); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
-// restore reads the dead letters that are about to be replayed, and assigns again
-// the homes that they name. If Redis had lost those, the replay would accept an
-// event that was rejected the first time.
-func (h *homes) restore(ctx context.Context, deadLetters kafkaio.Topic, cursor *recovery.Cursor) error {
+func (h *homes) restoreFromDeadLetters(ctx context.Context, deadLetters kafkaio.Partition, cursor *recovery.Cursor) error {
 	const patience = 0 // a failure starts the recovery again
-	return stream.Scan(ctx, h.p.kafka, h.p.partitionOf(deadLetters), cursor.End, cursor.TailEnd(), patience, func(records []kafkaio.Record) error {
+	return stream.Scan(ctx, h.p.kafka, deadLetters, cursor.End, cursor.TailEnd(), patience, func(records []kafkaio.Record) error {
 		keysOf := map[int][]string{}
 		for _, r := range records {
 			if home, ok := stream.NumberHeader(r.Headers(), stream.HeaderHome); ok {
@@ -158,9 +206,14 @@ func (h *homes) loadHomeless(ctx context.Context, keys []string) (map[string][]b
 	if err != nil {
 		return nil, err
 	}
+	// A key that was adopted and then deleted must not come back from a leftover copy.
+	deleted, err := h.p.stored.HasHeld(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
 	found := map[string][]byte{}
 	for i, state := range states {
-		if state != nil {
+		if state != nil && !deleted[i] {
 			found[keys[i]] = state
 		}
 	}
@@ -171,14 +224,36 @@ func (h *homes) loadHomeless(ctx context.Context, keys []string) (map[string][]b
 	return found, err
 }
 
-// recountHomeless lets the partition stop looking for homeless keys once none are left.
+// recountHomeless restores the homeless keys that Redis has lost, and lets the
+// partition stop looking for them once none are left.
 func (h *homes) recountHomeless(ctx context.Context) error {
 	if !h.checkpoint.HasHomeless {
 		return nil
 	}
+	if err := h.restoreHomeless(ctx); err != nil {
+		return err
+	}
 	count, err := h.countHomeless(ctx)
 	h.checkpoint.HasHomeless = count > 0 || err != nil
 	return err
+}
+
+// restoreHomeless also runs after a snapshot was restored, as that lacks the keys which
+// the partition adopted since.
+func (h *homes) restoreHomeless(ctx context.Context) error {
+	if _, complete, err := h.p.stream.store.Homeless().Count(ctx); err != nil || complete && !h.checkpoint.FromSnapshot {
+		return err
+	}
+	// The other partitions' checkpoints tell which of the keys they have adopted.
+	if _, err := h.awaitOthers(ctx, anyCheckpoint); err != nil {
+		return err
+	}
+	err := h.p.snapshots(h.topics).RestoreHomeless(ctx, h.checkpoint.HomelessID, h.claim)
+	if errors.Is(err, kafkaio.ErrDenied) {
+		h.p.log.Error("the homeless keys cannot be restored", "error", err)
+		return nil
+	}
+	return recovery.AfterSnapshot(err)
 }
 
 func (h *homes) countHomeless(ctx context.Context) (int64, error) {

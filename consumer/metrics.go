@@ -43,6 +43,7 @@ func recoveryCause(err error) string {
 type streamMetrics struct {
 	events, withheld, repeats, clipped, cacheMisses, waivers prometheus.Counter
 	rejected, joins, recoveries, retries                     *prometheus.CounterVec
+	snapshotFailures                                         prometheus.Counter
 	latency, regretRatio, saveSeconds                        prometheus.Histogram
 	dropped                                                  *prometheus.CounterVec
 	loss, delay                                              *total
@@ -90,6 +91,8 @@ func newStreamMetrics(registerer prometheus.Registerer, name string) streamMetri
 		regretRatio: histogram("ogd_regret_bound_ratio", "Regret as a share of its bound, over a sample of the keys that changed.", prometheus.LinearBuckets(0, 0.1, 11)),
 		loss:        summary("ogd_loss", "Loss suffered, where events tell it."),
 		delay:       summary("ogd_feedback_delay_rounds", "Rounds between a point and its feedback, where events give their round."),
+
+		snapshotFailures: counter("ogd_snapshot_failures_total", "Attempts to take or check a snapshot that failed."),
 	}
 }
 
@@ -139,10 +142,12 @@ type partitionGauges struct {
 	offset, inputEnd, keys, cachedKeys, cachedBytes, pending, stopped atomic.Int64
 	// unsavedSince is in Unix nanoseconds, and 0 when all is saved.
 	unsavedSince atomic.Int64
+	// snapshotAt is when the last snapshot was taken, and 0 when that holds all that is saved.
+	snapshotAt atomic.Int64
 }
 
-func (g *partitionGauges) unsavedSeconds() float64 {
-	if since := g.unsavedSince.Load(); since != 0 {
+func secondsSince(unixNanos *atomic.Int64) float64 {
+	if since := unixNanos.Load(); since != 0 {
 		return time.Since(time.Unix(0, since)).Seconds()
 	}
 	return 0
@@ -167,7 +172,9 @@ var partitionMetrics = []struct {
 	{partitionDesc("ogd_join_pending_requests", "Requests that wait for their outcome, or for their window to close."),
 		func(g *partitionGauges) float64 { return float64(g.pending.Load()) }},
 	{partitionDesc("ogd_checkpoint_age_seconds", "Age of the oldest work that no checkpoint covers; 0 when there is none."),
-		(*partitionGauges).unsavedSeconds},
+		func(g *partitionGauges) float64 { return secondsSince(&g.unsavedSince) }},
+	{partitionDesc("ogd_snapshot_age_seconds", "Age of the last snapshot; 0 when nothing has changed since."),
+		func(g *partitionGauges) float64 { return secondsSince(&g.snapshotAt) }},
 	{partitionDesc("ogd_partition_stopped", "1 if the partition has stopped and needs an operator."),
 		func(g *partitionGauges) float64 { return float64(g.stopped.Load()) }},
 }

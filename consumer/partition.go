@@ -12,6 +12,7 @@ import (
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/snapshot"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
@@ -39,6 +40,13 @@ type partition struct {
 	// can use it if Redis still holds keptToken, as nobody has then written since.
 	keptEngine *engine.Engine
 	keptToken  string
+
+	// snapshotWriter outlives a session, so that the next can add to its snapshots.
+	snapshotWriter snapshot.Writer
+	// damaged asks the next takeover to restore a snapshot. That is tried again only
+	// for damage that is met at the input offset repairFrom or later.
+	damaged    bool
+	repairFrom int64
 }
 
 func newPartition(c *Consumer, s *runningStream, input kafkaio.Partition) *partition {
@@ -75,8 +83,14 @@ func (p *partition) own(ctx context.Context) {
 			pause, logged = retry.Backoff{}, time.Time{}
 		}
 		cause = recoveryCause(err)
+		if t.checkpoint != nil && p.mayRepair(err, t.checkpoint.Offset) {
+			p.log.Warn("looking for a snapshot to repair the checkpoint", "error", err)
+			cause = causeError
+			continue
+		}
 		if stopped, ok := errors.AsType[*recovery.Stop](err); ok {
 			p.awaitCure(ctx, t.claim, t.topics, stopped)
+			p.repairFrom = 0
 			continue
 		}
 		if time.Since(logged) > logEvery {

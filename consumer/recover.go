@@ -44,7 +44,7 @@ func (p *partition) takeOver(ctx context.Context) (t takeover, err error) {
 	if facts.FirstHead, err = p.stream.store.Partition(0).Head(ctx); err != nil {
 		return t, err
 	}
-	plan, err := recovery.Decide(facts)
+	plan, err := p.decide(ctx, &facts, t.claim)
 	if err != nil {
 		// A stopped partition still shows its lag.
 		p.gauges.offset.Store(facts.InputStart)
@@ -117,7 +117,7 @@ func (p *partition) carryOut(ctx context.Context, plan *recovery.Plan, claim *st
 	}
 	if plan.StartOver {
 		if c.Rebuilding {
-			p.log.Warn("Redis has no checkpoint; rebuilding it from the input", "from", c.Offset)
+			p.log.Warn("there is no checkpoint or snapshot; rebuilding the partition from the input", "from", c.Offset)
 			p.stream.metrics.recoveries.WithLabelValues(causeRebuild).Inc()
 		}
 		if err := claim.Clear(ctx); err != nil {

@@ -62,6 +62,7 @@ func (s *saver) save(ctx context.Context) error {
 		return err
 	}
 	change.States, change.Parts, change.Common = s.engine.Dirty(), s.engine.DirtyParts(), s.engine.ChangedCommon()
+	change.KeepHomes = true
 	err = s.p.withRedis(ctx, func() error {
 		if err := s.removeHomelessCopies(ctx); err != nil {
 			return err
@@ -114,8 +115,8 @@ func (s *saver) adopt(ctx context.Context, entries []store.Entry) error {
 }
 
 // removeHomelessCopies removes the keys that are being deleted from the homeless
-// ones too. A crash in the middle of adopt leaves a copy there, from which a
-// deleted key would come back.
+// ones too. A crash in the middle of adopt leaves a copy there, which the API
+// would go on showing, and a rehome would bring back.
 func (s *saver) removeHomelessCopies(ctx context.Context) error {
 	if !s.checkpoint.HasHomeless {
 		return nil

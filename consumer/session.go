@@ -40,6 +40,7 @@ type session struct {
 	saver       saver
 	committer   committer
 	tally       tally
+	snapshotter snapshotter
 }
 
 // newSession returns a session that runs until ctx ends.
@@ -54,7 +55,8 @@ func newSession(ctx context.Context, p *partition, t takeover) *session {
 		p: p, claim: t.claim, checkpoint: t.checkpoint, engine: t.engine,
 		publisher: &s.publisher, committer: &s.committer, tally: &s.tally,
 	}
-	s.homes = homes{p: p, claim: t.claim, checkpoint: t.checkpoint, engine: t.engine, saver: &s.saver, leaving: ctx}
+	s.snapshotter = snapshotter{p: p, takeover: t, saver: &s.saver, tasks: &s.tasks}
+	s.homes = homes{p: p, topics: t.topics, claim: t.claim, checkpoint: t.checkpoint, engine: t.engine, saver: &s.saver, leaving: ctx}
 	s.keys = keyLoader{p: p, claim: t.claim, engine: t.engine, homes: &s.homes, saver: &s.saver}
 	return s
 }
@@ -86,7 +88,7 @@ func (s *session) run() error {
 
 // catchUp applies, without publishing, the events that earlier owners have answered.
 func (s *session) catchUp(ctx context.Context) error {
-	if err := s.homes.restore(ctx, s.topics.DeadLetter, &s.replay.Cursors[stream.DeadLetters]); err != nil {
+	if err := s.homes.restore(ctx, &s.replay.Cursors[stream.DeadLetters]); err != nil {
 		return err
 	}
 	defer func() {
@@ -119,7 +121,7 @@ func (s *session) goLive(ctx context.Context) error {
 	if err := s.publisher.releaseHeld(ctx); err != nil {
 		return err
 	}
-	s.checkpoint.Rebuilding, s.checkpoint.Build = false, build.Arithmetic()
+	s.checkpoint.Rebuilding, s.checkpoint.FromSnapshot, s.checkpoint.Build = false, false, build.Arithmetic()
 	if err := s.saver.save(ctx); err != nil {
 		return err
 	}
@@ -141,6 +143,7 @@ func (s *session) follow(ctx context.Context) error {
 	ticker := time.NewTicker(saveEvery)
 	defer ticker.Stop()
 	next := s.fetcher.start(ctx, s.checkpoint.Offset)
+	s.snapshotter.tick(ctx)
 	for ticks := 0; s.leaving.Err() == nil; {
 		var err error
 		select {
@@ -158,7 +161,11 @@ func (s *session) follow(ctx context.Context) error {
 			s.publisher.inFlight = nil
 		case <-ticker.C:
 			ticks++
-			err = s.tick(ctx, ticks)
+			if err = s.tick(ctx, ticks); err == nil {
+				s.snapshotter.tick(ctx)
+			}
+		case result := <-s.snapshotter.running:
+			err = s.snapshotter.finish(ctx, result)
 		case <-s.leaving.Done():
 		}
 		if err != nil {

@@ -30,7 +30,7 @@ func (a *arguments) release() {
 
 // ofSave returns the ARGV of saveScript: the old and new tokens, the position, the
 // lengths of four lists, and those lists. They are the keys to set with their
-// values, the keys to delete, and the same two for parts.
+// values, the keys to delete, and the same two for the other fields.
 func (a *arguments) ofSave(c *Claim, change Change) []any {
 	if change.Models != nil {
 		a.pieces = append(a.pieces, piece(fieldModels), change.Models)
@@ -39,8 +39,16 @@ func (a *arguments) ofSave(c *Claim, change Change) []any {
 		a.pieces = append(a.pieces, piece(fieldCommon), change.Common)
 	}
 	keysSet, keysDeleted := addFields(a, change.States, func(b []byte, key string) []byte { return append(append(b, keyPrefix...), key...) })
+	for i := keysSet; change.KeepHomes && i < keysDeleted; i++ {
+		a.pieces = append(a.pieces, appendDeletedField(nil, string(a.pieces[i][len(keyPrefix):])), deletedValue)
+	}
 	partsSet, partsDeleted := addFields(a, change.Parts, appendPartField)
-	a.list = append(a.list, c.token, c.next, change.Position, keysSet, keysDeleted-keysSet, partsSet-keysDeleted, partsDeleted-partsSet)
+	return a.finish(c, change.Position, keysSet, keysDeleted, partsSet, partsDeleted)
+}
+
+// finish returns the ARGV, given the number of pieces after each of the four lists.
+func (a *arguments) finish(c *Claim, position []byte, keysSet, keysDeleted, othersSet, othersDeleted int) []any {
+	a.list = append(a.list, c.token, c.next, position, keysSet, keysDeleted-keysSet, othersSet-keysDeleted, othersDeleted-othersSet)
 	for i := range a.pieces {
 		a.list = append(a.list, &a.pieces[i])
 	}

@@ -27,6 +27,8 @@ var (
 type Claim struct {
 	partition Partition
 	token     string
+	// owner is the claim's first token, which saves leave in place.
+	owner string
 	// next is the token of the save under way. It outlives a failed call, so
 	// that a retry can tell that the first try went through.
 	next string
@@ -45,14 +47,15 @@ var claimScript = redis.NewScript(`
 local head = redis.call('HMGET', KEYS[1], unpack(ARGV, 3))
 local length = redis.call('HLEN', KEYS[1]) - redis.call('HEXISTS', KEYS[1], 'common')
 if (redis.call('HGET', KEYS[1], 'group') or ARGV[2]) == ARGV[2] then
-  redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'group', ARGV[2])
+  redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'owner', ARGV[1], 'group', ARGV[2])
 end
 return {head, length}`)
 
 // Claim takes the partition from whoever holds it, and returns its head as it
 // was just before.
 func (p Partition) Claim(ctx context.Context, group string) (*Claim, Head, error) {
-	claim := &Claim{partition: p, token: newToken(), next: newToken()}
+	token := newToken()
+	claim := &Claim{partition: p, token: token, owner: token, next: newToken()}
 	args := []any{claim.token, group}
 	for _, name := range headFields {
 		args = append(args, name)
@@ -107,7 +110,7 @@ return 1`)
 }
 
 func (c *Claim) run(ctx context.Context, script *redis.Script, args ...any) error {
-	held, err := script.Run(ctx, c.partition.client, []string{c.partition.hash}, args...).Bool()
+	held, err := script.Run(ctx, c.partition.client, c.partition.hashes(), args...).Bool()
 	if err == nil && !held {
 		return ErrClaimLost
 	}
@@ -138,9 +141,9 @@ func (c *Claim) Stop(ctx context.Context, why string) error {
 }
 
 var clearScript = fenced(`
-local kept = redis.call('HMGET', KEYS[1], 'group', 'stopped')
-redis.call('UNLINK', KEYS[1])
-redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'group', kept[1], 'stopped', kept[2] or '')`)
+local kept = redis.call('HMGET', KEYS[1], 'group', 'stopped', 'owner')
+redis.call('UNLINK', unpack(KEYS))
+redis.call('HSET', KEYS[1], 'claim', ARGV[1], 'group', kept[1], 'stopped', kept[2] or '', 'owner', kept[3])`)
 
 // Clear removes the checkpoint and all keys, and keeps the claim.
 func (c *Claim) Clear(ctx context.Context) error { return c.run(ctx, clearScript, c.token) }
@@ -153,6 +156,8 @@ type Change struct {
 	Models, Common []byte
 	// States are the changed keys. A nil state deletes its key.
 	States iter.Seq2[string, []byte]
+	// KeepHomes records that the partition is still the home of the keys that are deleted.
+	KeepHomes bool
 	// Parts are the changed parts of keys. Nil data deletes its part.
 	Parts iter.Seq2[PartName, []byte]
 }
@@ -173,13 +178,14 @@ local function each(command, count)
   return changed
 end
 if claim == ARGV[1] then
-  redis.call('HSET', KEYS[1], 'position', '')
+  redis.call('HSET', KEYS[1], 'position', '')` + listChanges + `
   each('HSET', ARGV[4])
   each('HDEL', ARGV[5])
   local added = each('HSET', ARGV[6])
   added = added - each('HDEL', ARGV[7])
   if added ~= 0 then redis.call('HINCRBY', KEYS[1], 'parts', added) end
   redis.call('HSET', KEYS[1], 'position', ARGV[3], 'claim', ARGV[2])
+  if ARGV[3] == '' then redis.call('HDEL', KEYS[1], 'position') end
 elseif claim ~= ARGV[2] then
   return -1
 end
@@ -194,7 +200,11 @@ return keys`)
 func (c *Claim) Save(ctx context.Context, change Change) error {
 	args := argumentsPool.Get().(*arguments)
 	defer args.release()
-	keys, err := saveScript.Run(ctx, c.partition.client, []string{c.partition.hash}, args.ofSave(c, change)...).Int64()
+	return c.save(ctx, args.ofSave(c, change))
+}
+
+func (c *Claim) save(ctx context.Context, args []any) error {
+	keys, err := saveScript.Run(ctx, c.partition.client, c.partition.hashes(), args...).Int64()
 	if err != nil {
 		return describe(err)
 	}

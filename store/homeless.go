@@ -50,6 +50,17 @@ func (h Homeless) Scan(ctx context.Context, shard int, q Query) ([]Entry, uint64
 	return scan(ctx, h.stream.client, h.hash(shard), q)
 }
 
+// EachPage passes visit all the keys, a few hundred at a time.
+func (h Homeless) EachPage(ctx context.Context, visit func([]Entry) error) error {
+	for shard := range Shards {
+		scan := func(ctx context.Context, q Query) ([]Entry, uint64, error) { return h.Scan(ctx, shard, q) }
+		if err := EachPage(ctx, scan, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Count returns the number of homeless keys, and whether all that were added
 // since [Homeless.MarkComplete] and not removed are still there.
 func (h Homeless) Count(ctx context.Context) (count int64, complete bool, err error) {

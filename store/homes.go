@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/redis/go-redis/v9"
@@ -27,13 +28,18 @@ func homeField(key string) string {
 	return string(digest[:])
 }
 
+func shardOf(key string) int { return int(xxh3.HashString(key) % Shards) }
+
+// homeID says where a key's home is stored: its shard in one byte, and its homeField.
+func homeID(key string) string { return string(rune(shardOf(key))) + homeField(key) }
+
 // byShard sends one command per shard in one round trip. command gets the
 // positions in keys that belong to the shard. If it returns a command with a
 // list reply, the elements come back at those positions.
 func (s Stream) byShard(ctx context.Context, keys []string, command func(pipe redis.Pipeliner, shard int, positions []int) *redis.Cmd) ([]any, error) {
 	var positions [Shards][]int
 	for i, key := range keys {
-		shard := xxh3.HashString(key) % Shards
+		shard := shardOf(key)
 		positions[shard] = append(positions[shard], i)
 	}
 	var commands [Shards]*redis.Cmd
@@ -92,29 +98,55 @@ const homesLost = "HOMESLOST"
 // returns each key's home. If Redis has lost a shard of homes, it first restores
 // them by scanning the keys of all the stream's partitions.
 func (s Stream) AssignHomes(ctx context.Context, keys []string, partition, partitions int) ([]int, error) {
-	homes, err := s.assign(ctx, keys, partition, "check")
+	homes, err := s.assign(ctx, keys, partition)
 	if !redis.HasErrorPrefix(err, homesLost) {
 		return homes, err
 	}
-	for index := range partitions {
-		err := EachPage(ctx, s.Partition(index).Scan, func(entries []Entry) error {
-			_, err := s.assign(ctx, Keys(entries), index, "")
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if err := s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.HSet(ctx, s.homesHash(shard), fieldComplete, "") }); err != nil {
+	if err := s.RepairHomes(ctx, partitions); err != nil {
 		return nil, err
 	}
-	return s.assign(ctx, keys, partition, "check")
+	return s.assign(ctx, keys, partition)
 }
 
-func (s Stream) assign(ctx context.Context, keys []string, partition int, mode string) ([]int, error) {
+func (s Stream) assign(ctx context.Context, keys []string, partition int) ([]int, error) {
 	return parseHomes(s.byShard(ctx, keys, func(pipe redis.Pipeliner, shard int, positions []int) *redis.Cmd {
-		return pipe.Eval(ctx, assignScript, []string{s.homesHash(shard)}, withFields([]any{partition, mode}, keys, positions, homeField)...)
+		return pipe.Eval(ctx, assignScript, []string{s.homesHash(shard)}, withFields([]any{partition, "check"}, keys, positions, homeField)...)
 	}))
+}
+
+// RepairHomes learns the homes again from what the partitions hold, if Redis has
+// lost a shard of them.
+func (s Stream) RepairHomes(ctx context.Context, partitions int) error {
+	var marks []*redis.BoolCmd
+	err := s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) {
+		marks = append(marks, pipe.HExists(ctx, s.homesHash(shard), fieldComplete))
+	})
+	if err != nil || !slices.ContainsFunc(marks, func(mark *redis.BoolCmd) bool { return !mark.Val() }) {
+		return err
+	}
+	for index := range partitions {
+		err := s.Partition(index).eachFieldPage(ctx, "*", func(page []Field) error { return s.RestoreHomes(ctx, page, index) })
+		if err != nil {
+			return err
+		}
+	}
+	return s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.HSet(ctx, s.homesHash(shard), fieldComplete, "") })
+}
+
+// RestoreHomes makes a partition the home of the keys that some of its fields name,
+// where they have none.
+func (s Stream) RestoreHomes(ctx context.Context, fields []Field, partition int) error {
+	var digests [Shards][]any
+	for _, f := range fields {
+		if id, ok := f.home(); ok && id != "" {
+			digests[id[0]%Shards] = append(digests[id[0]%Shards], id[1:])
+		}
+	}
+	return s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) {
+		if len(digests[shard]) > 0 {
+			pipe.Eval(ctx, assignScript, []string{s.homesHash(shard)}, append([]any{partition, ""}, digests[shard]...)...)
+		}
+	})
 }
 
 func parseHomes(replies []any, err error) ([]int, error) {
@@ -133,8 +165,8 @@ func parseHomes(replies []any, err error) ([]int, error) {
 	return homes, nil
 }
 
-// ForgetHomes removes all homes. A key that a partition stores gets that home
-// again, and any other gets the partition where it next appears.
+// ForgetHomes removes all homes. A key that a partition stores or has deleted gets
+// that home again, and any other gets the partition where it next appears.
 func (s Stream) ForgetHomes(ctx context.Context) error {
 	return s.eachShard(ctx, func(pipe redis.Pipeliner, shard int) { pipe.Unlink(ctx, s.homesHash(shard)) })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -13,18 +12,20 @@ import (
 // The fields of a partition's hash. The scripts in claim.go name them too.
 const (
 	fieldClaim    = "claim"
+	fieldOwner    = "owner"
 	fieldGroup    = "group"
 	fieldMark     = "mark"
 	fieldPosition = "position"
 	fieldModels   = "models"
 	fieldStopped  = "stopped"
 	fieldCommon   = "common"
-	fieldParts    = "parts" // how many fields have partPrefix
+	fieldParts    = "parts" // how many fields have partPrefix or homePrefix
 	keyPrefix     = "k:"
 	partPrefix    = "p:"
+	homePrefix    = "h:"
 )
 
-var headFields = []string{fieldClaim, fieldGroup, fieldMark, fieldPosition, fieldModels, fieldStopped, fieldParts}
+var headFields = []string{fieldClaim, fieldOwner, fieldGroup, fieldMark, fieldPosition, fieldModels, fieldStopped, fieldParts}
 
 // Partition is the checkpoint of one input partition. Anyone may read it;
 // writing takes a [Claim].
@@ -54,7 +55,7 @@ type Head struct {
 	Position, Models []byte
 	// Stopped says why the partition has stopped, and is empty if it has not.
 	Stopped string
-	// Keys counts the stored keys, and Parts the parts that are stored apart from them.
+	// Keys counts the stored keys, and Parts their parts and the homes of deleted keys.
 	Keys, Parts int64
 }
 
@@ -133,21 +134,7 @@ func (p Partition) field(ctx context.Context, name string) ([]byte, error) {
 	return state, describe(err)
 }
 
-// snapshotLife is when a copy expires, in case its reader dies before dropping it.
-const snapshotLife = time.Hour
-
-// Snapshot copies the partition inside Redis, so that it can be read at
-// leisure while its owner goes on. [Partition.Drop] frees the copy.
-func (p Partition) Snapshot(ctx context.Context) (Partition, error) {
-	snapshot := Partition{p.client, p.hash + ":snapshot:" + newToken()}
-	pipe := p.client.TxPipeline()
-	pipe.Do(ctx, "COPY", p.hash, snapshot.hash, "REPLACE")
-	pipe.Expire(ctx, snapshot.hash, snapshotLife)
-	_, err := pipe.Exec(ctx)
-	return snapshot, describe(err)
-}
-
 // Drop removes the partition with all its keys.
 func (p Partition) Drop(ctx context.Context) error {
-	return describe(p.client.Unlink(ctx, p.hash).Err())
+	return describe(p.client.Unlink(ctx, p.hashes()...).Err())
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/ogd/ogd/internal/parts"
 )
@@ -60,7 +59,7 @@ func (p Partition) GetWithParts(ctx context.Context, key string, names []PartNam
 }
 
 // Fetch returns a way to read parts from a partition that nobody is writing, such
-// as a snapshot, or one under the caller's claim.
+// as one under the caller's claim.
 func (p Partition) Fetch(ctx context.Context) parts.Fetch {
 	return func(names []PartName) (found [][]byte, err error) {
 		for some := range slices.Chunk(names, partsAtOnce) {
@@ -77,23 +76,13 @@ func (p Partition) Fetch(ctx context.Context) parts.Fetch {
 // EachPartPage passes visit the parts of all keys, a few hundred at a time and in
 // no order. A part may come twice if the partition shrinks meanwhile.
 func (p Partition) EachPartPage(ctx context.Context, visit func([]Part) error) error {
-	for cursor := uint64(0); ; {
-		pairs, next, err := p.client.HScan(ctx, p.hash, cursor, partPrefix+"*", pageFields).Result()
-		if err != nil {
-			return describe(err)
-		}
+	return p.eachFieldPage(ctx, partPrefix+"*", func(fields []Field) error {
 		var page []Part
-		for pair := range slices.Chunk(pairs, 2) {
-			digits, key, _ := strings.Cut(pair[0][len(partPrefix):], ":")
-			if number, err := strconv.ParseUint(digits, 10, 64); err == nil {
-				page = append(page, Part{PartName{Key: key, Number: number}, []byte(pair[1])})
+		for _, f := range fields {
+			if name, ok := f.Part(); ok {
+				page = append(page, Part{name, f.Value})
 			}
 		}
-		if len(page) > 0 {
-			err = visit(page)
-		}
-		if cursor = next; err != nil || next == 0 {
-			return err
-		}
-	}
+		return visit(page)
+	})
 }

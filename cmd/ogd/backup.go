@@ -16,6 +16,7 @@ import (
 func exportState(cmd *cobra.Command, tool *state.Tool, file string) error {
 	export := func(w io.Writer) error { return tool.Export(cmd.Context(), w) }
 	if path, ok := replaceable(file); ok {
+		tool.SpoolDir = filepath.Dir(path)
 		return replaceFile(path, export)
 	}
 	tool.Report = cmd.ErrOrStderr() // the backup itself may be going to stdout

@@ -23,8 +23,9 @@ func stateCommand() *cobra.Command {
 		Use:   "resume",
 		Short: "Let stopped partitions go on, accepting the loss",
 		Long: `Resume restarts the partitions that have stopped, and names what each has lost.
-Keys keep their stored state where it is sound; the others go on from their last
-published point. The service may be running. "ogd check" shows why each stopped.`,
+Keys keep their stored state where it is sound; the others come from the last
+snapshot, or start again. The service may be running.
+"ogd check" shows why each stopped.`,
 		Args: cobra.NoArgs,
 	}, func(cmd *cobra.Command, tool *state.Tool, _ string) error {
 		return tool.Resume(cmd.Context(), partitions)
@@ -36,7 +37,8 @@ published point. The service may be running. "ogd check" shows why each stopped.
 			Use:   "export [FILE]",
 			Short: "Write a backup to FILE or stdout",
 			Long: `Export writes every key with its partition's checkpoint, as JSON Lines. The stream
-may be running: each partition in turn is copied inside Redis, which needs room for it.`,
+may be running: each partition in turn is copied to a temporary file, which lies
+beside FILE, or in TMPDIR for stdout.`,
 			Example: "  ogd state export --stream routing routing.jsonl",
 			Args:    cobra.MaximumNArgs(1),
 		}, exportState),

@@ -41,18 +41,27 @@ type Checkpoint struct {
 	Models History `json:"-"`
 
 	// Rebuilding is set while the keys are being rebuilt from the input, until
-	// the result has been checked against the output topics.
-	Rebuilding bool `json:"rebuilding,omitempty"`
+	// the result has been checked against the output topics. FromSnapshot says that
+	// the rebuild began at a snapshot, and not at the start of the input.
+	Rebuilding   bool `json:"rebuilding,omitempty"`
+	FromSnapshot bool `json:"from_snapshot,omitempty"`
 	// AwaitingRebuilds is set from the start of a rebuild until the stream's
 	// other partitions are known to have their keys back too.
 	AwaitingRebuilds bool `json:"awaiting_rebuilds,omitempty"`
 	// HasHomeless is set while the stream may have keys that an import or a
 	// rehome has left without a home partition.
 	HasHomeless bool `json:"has_homeless,omitempty"`
+	// HomelessID names the import or rehome that left them, and so their snapshot.
+	HomelessID string `json:"homeless_id,omitempty"`
 	// Edits counts the `ogd state` commands that have written the partition.
 	Edits int `json:"edits,omitempty"`
 	// Unfinished names the `ogd state` command that is running or was cut short.
 	Unfinished string `json:"unfinished,omitempty"`
+
+	// Snapshot is the partition's last, and is zero if there is none. SnapshotFailure
+	// says why the next one could not be taken.
+	Snapshot        Snapshot `json:"snapshot,omitzero"`
+	SnapshotFailure string   `json:"snapshot_failure,omitempty"`
 
 	// Summary is for people. No result depends on it.
 	Summary Summary `json:"summary"`
@@ -69,6 +78,28 @@ func New(name string, topics stream.Topics, offset int64, build string) *Checkpo
 		c.Outputs[i].Topic = stream.Identity(topic)
 	}
 	return c
+}
+
+// Unproven reports whether the checkpoint is from the middle of a rebuild that began
+// with nothing, which may yet turn out to have used the wrong input or model.
+func (c *Checkpoint) Unproven() bool { return c.Rebuilding && !c.FromSnapshot }
+
+// Snapshot describes a copy of a partition in the stream's state topic.
+type Snapshot struct {
+	// Topic is the state topic's [stream.Identity]. The snapshot's records lie between
+	// the offsets From and End there.
+	Topic string `json:"topic"`
+	From  int64  `json:"from"`
+	End   int64  `json:"end"`
+	// SweptBelow is the offset below which the records of older snapshots have been deleted.
+	SweptBelow int64     `json:"swept_below,omitempty"`
+	TakenAt    time.Time `json:"taken_at"`
+	// Offset, Edits and Build are those of the checkpoint that was copied, and Models
+	// is the length of its history.
+	Offset int64  `json:"offset"`
+	Edits  int    `json:"edits,omitempty"`
+	Build  string `json:"build"`
+	Models int    `json:"models"`
 }
 
 // Output is a position in one output topic.

@@ -10,6 +10,9 @@ import (
 // Format 1 knew its two outputs by their place in an array, and did not record
 // which rule a default had chosen for a model.
 
+// IsFormat1 reports whether the first release wrote a stored position.
+func IsFormat1(position []byte) bool { return len(position) > 0 && position[0] == 1 }
+
 // format1Outputs gives the output at each place of those arrays.
 var format1Outputs = [2]int{stream.Points, stream.DeadLetters}
 

@@ -108,20 +108,3 @@ func (r *Reader) Portable(key string, state []byte, offset int64) ([]byte, error
 	r.lean(k) // in case it goes where the common model does not
 	return r.inOneValue(k, portable)
 }
-
-// Seed returns a state that goes on from the round and point of a published
-// output, under the model in force at offset. All else that the key had
-// learned, such as its step size, starts again.
-func (r *Reader) Seed(key string, output []byte, offset int64) ([]byte, error) {
-	k := &entry{key: key, epoch: r.history.at(offset)}
-	config := &r.history.epochs[k.epoch]
-	k.learner = *config.model.NewKey(key)
-	out, err := config.Format.DecodeOutput(output)
-	if err == nil {
-		err = k.learner.Seed(out.Round, out.Point, out.Intercept, &r.scratch)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot go on from the last output of key %q: %w", key, err)
-	}
-	return r.inOneValue(k, portable)
-}

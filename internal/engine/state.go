@@ -112,15 +112,23 @@ func (h *history) restore(key string, state []byte, pool *parts.Pool) (*entry, e
 	return o.entry, err
 }
 
-func (h *history) open(key string, state []byte, pool *parts.Pool) (openState, error) {
+// CheckState fails if a key's stored state does not match its checksum.
+func CheckState(key string, state []byte) error {
 	end := len(state) - checksumBytes
 	if end < 1 || binary.LittleEndian.Uint64(state[end:]) != checksum(key, state[:end]) {
-		return openState{}, fmt.Errorf("the stored state of key %q is corrupt: its checksum is wrong", key)
+		return fmt.Errorf("the stored state of key %q is corrupt: its checksum is wrong", key)
+	}
+	return nil
+}
+
+func (h *history) open(key string, state []byte, pool *parts.Pool) (openState, error) {
+	if err := CheckState(key, state); err != nil {
+		return openState{}, err
 	}
 	k := &entry{key: key}
 	var rest []byte
 	var err error
-	switch version, body := state[0], state[1:end]; version {
+	switch version, body := state[0], state[1:len(state)-checksumBytes]; version {
 	case 1:
 		rest, err = h.readFormat1(k, body)
 	case stateVersion:

@@ -86,19 +86,6 @@ func TestAPortableStateGoesOnElsewhere(t *testing.T) {
 	}
 }
 
-func TestSeedGoesOnFromAnOutput(t *testing.T) {
-	p := newPartition(t, modelFrom(t, 0, ballModel))
-	var err error
-	p.stored["k"], err = p.reader().Seed("k", []byte(`{"key":"k","round":41,"point":[0.5,-0.25],"offset":39}`), 40)
-	must(t, err)
-	sameLines(t, p.batch(record(40, "k", `{"op":"get"}`)), []string{`{"key":"k","round":41,"point":[0.5,-0.25],"offset":40}`})
-	for _, output := range []string{`{"round":2,"point":[1]}`, `{"gradient":[1,2]}`} {
-		if _, err := p.reader().Seed("k", []byte(output), 0); err == nil {
-			t.Errorf("took %s", output)
-		}
-	}
-}
-
 // FuzzState gives each state a right checksum, so as to reach what is behind it.
 func FuzzState(f *testing.F) {
 	var epochs []Epoch

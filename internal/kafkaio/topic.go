@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -68,6 +70,16 @@ func (c *Client) identify(ctx context.Context, name string) (Topic, error) {
 		return Topic{}, err
 	}
 	return Topic{Name: name, ID: base64.RawURLEncoding.EncodeToString(metadata.TopicID[:]), Partitions: len(metadata.Partitions)}, nil
+}
+
+// Retention returns the age at which a topic's records may be deleted, or 0 if there is none.
+func (c *Client) Retention(ctx context.Context, name string) (time.Duration, error) {
+	configs, err := c.topicConfigs(ctx, name, "retention.ms")
+	if err != nil {
+		return 0, fmt.Errorf("topic %s: %w", name, err)
+	}
+	ms, _ := strconv.ParseInt(configs["retention.ms"], 10, 64) // 0 if the broker does not say
+	return time.Duration(min(max(ms, 0), math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
 }
 
 func (c *Client) topicConfigs(ctx context.Context, topic string, names ...string) (map[string]string, error) {

@@ -8,32 +8,32 @@ var format1Stops = []struct {
 	pattern string
 	code    Code
 }{
-	{`input topic \S+ is compacted`, InputCompacted},
-	{`dead-letter topic \S+ is compacted`, DeadLettersCompacted},
-	{`topic \S+ takes only`, BatchLimitTooSmall},
-	{`topic \S+ no longer takes`, OutputTooLarge},
-	{`topic \S+ has fewer partitions`, TooFewPartitions},
+	{`input topic \S+ is compacted`, TopicCompacted},
+	{`dead-letter topic \S+ is compacted`, TopicCompacted},
+	{`topic \S+ takes only`, RecordLimit},
+	{`topic \S+ no longer takes`, RecordLimit},
+	{`topic \S+ has fewer partitions`, PartitionsChanged},
 	{`the input's partition count changed`, PartitionsChanged},
 	{`input offsets \d+ to \d+ were lost`, InputExpired},
-	{`the input topic was recreated`, InputReplaced},
-	{`the input ends at`, InputTruncated},
+	{`the input topic was recreated`, TopicReplaced},
+	{`the input ends at`, TopicTruncated},
 	{`the input cannot be read`, InputUnreadable},
-	{`an output topic was recreated`, OutputReplaced},
-	{`topic \S+ ends at`, OutputTruncated},
-	{`topic \S+ answers input offset`, OutputAhead},
+	{`an output topic was recreated`, TopicReplaced},
+	{`topic \S+ ends at`, TopicTruncated},
+	{`topic \S+ answers input offset`, TopicTruncated},
 	{`another producer has written`, OtherProducer},
 	{`a replay from the checkpoint`, ReplayDiffers},
-	{`the checkpoint is corrupt`, CheckpointCorrupt},
+	{`the checkpoint is corrupt`, StateCorrupt},
 	{`Redis has gone back`, RedisRolledBack},
-	{`Redis has lost keys`, HomelessKeysLost},
-	{`Redis has lost the checkpoint, and the input`, RebuildInputExpired},
-	{`Redis has lost the checkpoint, and keys`, RebuildAfterEdit},
-	{`Redis has lost the checkpoint, and a rebuild`, RebuildDiffers},
+	{`Redis has lost keys`, StateLost},
+	{`Redis has lost the checkpoint, and the input`, StateLost},
+	{`Redis has lost the checkpoint, and keys`, StateLost},
+	{`Redis has lost the checkpoint, and a rebuild`, StateLost},
 	{`the checkpoint belongs to another`, OtherGroup},
 	{`ogd state resume has not finished`, ResumeUnfinished},
 	{`ogd state \S+ has not finished`, CommandUnfinished},
 	{`the stored keys cannot move`, ModelRefused},
-	{`the checkpoint's model is not valid`, ModelInvalid},
+	{`the checkpoint's model is not valid`, LaterRelease},
 	{`the checkpoint was written by a later release`, LaterRelease},
 }
 
@@ -44,5 +44,5 @@ func codeFromFormat1(text string) Code {
 		}
 	}
 	// The one other stop was for a key that could not be loaded, in the engine's own words.
-	return KeyCorrupt
+	return StateCorrupt
 }

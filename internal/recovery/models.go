@@ -70,7 +70,7 @@ func (p *Plan) NewEngine() (*engine.Engine, error) { return newEngine(p.Checkpoi
 func newEngine(c *checkpoint.Checkpoint) (*engine.Engine, error) {
 	e, err := engine.New(c.Models.Epochs())
 	if err != nil {
-		return nil, stop(ModelInvalid, "the checkpoint's model is not valid: %v", err)
+		return nil, stop(LaterRelease, "the checkpoint's model is not valid: %v", err)
 	}
 	return e, nil
 }

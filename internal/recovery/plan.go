@@ -41,6 +41,14 @@ type Facts struct {
 	Metadata  string
 }
 
+// metadata returns what was committed, if it is of this stream and input.
+func (f Facts) metadata() *checkpoint.Metadata {
+	if m := checkpoint.ParseMetadata(f.Metadata); m.Of(f.Stream.Name, stream.Identity(f.Topics.Input)) {
+		return m
+	}
+	return nil
+}
+
 // Plan says how a partition goes on. The owner carries it out in the order of
 // the fields.
 type Plan struct {
@@ -73,14 +81,14 @@ func Decide(f Facts) (*Plan, error) {
 			return nil, CheckOutputPartitions(f.Topics)
 		}
 	}
-	metadata := checkpoint.ParseMetadata(f.Metadata)
-	if metadata != nil && !metadata.Of(f.Stream.Name, stream.Identity(f.Topics.Input)) {
-		f.Committed, metadata = false, nil
+	metadata := f.metadata()
+	if metadata == nil && checkpoint.ParseMetadata(f.Metadata) != nil {
+		f.Committed = false
 	}
 
 	// An unfinished rebuild whose models came from a config, and not from the
 	// metadata, starts over: the operator may have corrected the config since.
-	plan := &Plan{StartOver: c == nil || c.Rebuilding && (metadata == nil || metadata.Models == nil)}
+	plan := &Plan{StartOver: c == nil || c.Unproven() && (metadata == nil || metadata.Models == nil)}
 	if plan.StartOver {
 		if c, err = startOver(f, metadata); err != nil {
 			return nil, err
@@ -108,7 +116,7 @@ func ReadCheckpoint(head store.Head) (*checkpoint.Checkpoint, error) {
 	case errors.Is(err, checkpoint.ErrNewer):
 		return nil, stop(LaterRelease, "%v", err)
 	case err != nil:
-		return nil, stop(CheckpointCorrupt, "%v", err)
+		return nil, stop(StateCorrupt, "%v", err)
 	}
 	return c, nil
 }
@@ -132,11 +140,11 @@ func startOver(f Facts, metadata *checkpoint.Metadata) (*checkpoint.Checkpoint, 
 	case metadata != nil && metadata.Newer:
 		return nil, stop(LaterRelease, "Redis has lost the checkpoint, which a later release of ogd wrote")
 	case metadata != nil && metadata.FirstOffset == checkpoint.Edited:
-		return nil, stop(RebuildAfterEdit, "Redis has lost the checkpoint, and keys that were imported, moved or resumed cannot be rebuilt from the input")
+		return nil, stop(StateLost, "Redis has lost the checkpoint, there is no snapshot to use, and keys that were imported, moved or resumed cannot be rebuilt from the input")
 	case metadata != nil && metadata.FirstOffset < f.InputStart,
 		// With no metadata, only the last point's checksum can show that the input is whole.
 		metadata == nil && f.InputStart > 0 && !f.Tails[stream.Points].Found:
-		return nil, stop(RebuildInputExpired, "Redis has lost the checkpoint, and the input below offset %d is gone too", f.InputStart)
+		return nil, stop(StateLost, "Redis has lost the checkpoint, there is no snapshot to use, and the input below offset %d is gone too", f.InputStart)
 	}
 	c.Rebuilding, c.AwaitingRebuilds = true, true
 	return c, nil
@@ -159,7 +167,7 @@ func checkInput(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata
 	case c.Offset < f.InputStart:
 		return stop(InputExpired, "input offsets %d to %d were lost to retention before they were checkpointed", c.Offset, f.InputStart-1)
 	case c.Offset > f.InputEnd:
-		return stop(InputTruncated, "the input ends at offset %d, below the checkpoint at %d", f.InputEnd, c.Offset)
+		return stop(TopicTruncated, "the input ends at offset %d, below the checkpoint at %d", f.InputEnd, c.Offset)
 	}
 	return nil
 }
@@ -172,8 +180,13 @@ func planReplay(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata
 		for i, output := range metadata.Outputs {
 			c.Outputs[i].SequenceBase = output.SequenceBase
 		}
+	} else if c.FromSnapshot && metadata != nil && metadata.Edits == c.Edits {
+		// A broker may have forgotten the producer since the snapshot, which moved a base on.
+		for i, output := range metadata.Outputs {
+			c.Outputs[i].SequenceBase = max(c.Outputs[i].SequenceBase, output.SequenceBase)
+		}
 	}
-	r := &Replay{rebuilding: c.Rebuilding, sameBuild: c.Build == f.Build}
+	r := &Replay{rebuilding: c.Unproven(), sameBuild: c.Build == f.Build}
 	for i := range r.Cursors {
 		var err error
 		if r.Cursors[i], err = newCursor(f, c, i); err != nil {
@@ -192,10 +205,10 @@ func planReplay(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata
 func newCursor(f Facts, c *checkpoint.Checkpoint, output int) (Cursor, error) {
 	topic, saved, tail := f.Topics.Outputs()[output], &c.Outputs[output], f.Tails[output]
 	if now := stream.Identity(topic); saved.Topic != now {
-		return Cursor{}, stop(OutputReplaced, "an output topic was recreated or replaced: it was %s and is %s", saved.Topic, now)
+		return Cursor{}, stop(TopicReplaced, "an output topic was recreated or replaced: it was %s and is %s", saved.Topic, now)
 	}
 	if tail.End < saved.End {
-		return Cursor{}, stop(OutputTruncated, "topic %s ends at offset %d, but %d records were published", topic.Name, tail.End, saved.End)
+		return Cursor{}, stop(TopicTruncated, "topic %s ends at offset %d, but %d records were published", topic.Name, tail.End, saved.End)
 	}
 	// If retention has removed the last record, all that is known is how many
 	// records the topic had, and that they answered input that exists.
@@ -210,7 +223,7 @@ func newCursor(f Facts, c *checkpoint.Checkpoint, output int) (Cursor, error) {
 	case cursor.replaying && tail.Found && !ours:
 		return Cursor{}, stop(OtherProducer, "another producer has written to topic %s", topic.Name)
 	case cursor.replaying && ours && answered >= uint64(f.InputEnd):
-		return Cursor{}, stop(OutputAhead, "topic %s answers input offset %d, but the input ends at %d", topic.Name, answered, f.InputEnd)
+		return Cursor{}, stop(TopicTruncated, "topic %s answers input offset %d, but the input ends at %d", topic.Name, answered, f.InputEnd)
 	case ours:
 		cursor.lastAnswered, saved.SequenceBase = int64(answered), tail.End-int64(tail.NextSequence)
 	case tail.End == 0:

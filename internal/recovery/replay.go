@@ -82,8 +82,8 @@ func (r *Replay) Reach(offset int64, heldBytes int) (done bool, err error) {
 	for i := range r.Cursors {
 		c := &r.Cursors[i]
 		if c.reach(offset) {
-			// A rebuild gets no waiver, since the checksum is its only proof that it
-			// used the right input and models.
+			// A rebuild from nothing gets no waiver, since the checksum is its only proof
+			// that it used the right input and models.
 			if r.rebuilding || r.sameBuild {
 				return false, r.differs(c.topic)
 			}
@@ -99,7 +99,7 @@ func (r *Replay) Reach(offset int64, heldBytes int) (done bool, err error) {
 
 func (r *Replay) differs(topic string) error {
 	if r.rebuilding {
-		return stop(RebuildDiffers, "Redis has lost the checkpoint, and a rebuild from the input does not give the records in topic %s", topic)
+		return stop(StateLost, "Redis has lost the checkpoint, there is no snapshot to use, and a rebuild from the input does not give the records in topic %s", topic)
 	}
 	return stop(ReplayDiffers, "a replay from the checkpoint does not give the records in topic %s", topic)
 }

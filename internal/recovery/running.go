@@ -37,7 +37,7 @@ func AfterLoad(err error) error {
 	case errors.Is(err, learner.ErrNewer):
 		return stop(LaterRelease, "%v", err)
 	case err != nil:
-		return stop(KeyCorrupt, "%v", err)
+		return stop(StateCorrupt, "%v", err)
 	}
 	return nil
 }
@@ -46,7 +46,7 @@ func AfterLoad(err error) error {
 // Redis still has all of them.
 func AfterHomelessCount(complete bool, err error) error {
 	if err == nil && !complete {
-		return stop(HomelessKeysLost, "Redis has lost keys that were waiting for a home")
+		return stop(StateLost, "Redis has lost keys that were waiting for a home")
 	}
 	return err
 }
@@ -76,7 +76,7 @@ func AfterAppend(a Append, landedAt int64, err error) (maybeExpired bool, _ erro
 		return false, ErrMisplaced
 	case errors.Is(err, kafkaio.ErrTooLarge) && a.Records == 1 && a.Output == stream.Points:
 		// The next recovery would split a batch or cut a dead letter, but a point cannot shrink.
-		return false, stop(OutputTooLarge, "topic %s no longer takes an output of %d bytes that is due", a.Topic, a.Bytes)
+		return false, stop(RecordLimit, "topic %s no longer takes an output of %d bytes that is due", a.Topic, a.Bytes)
 	}
 	refused := errors.Is(err, kafkaio.ErrSequence) || errors.Is(err, kafkaio.ErrUnknownProducer)
 	return refused && a.Sequence != 0, err

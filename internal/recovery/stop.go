@@ -13,36 +13,25 @@ type Code string
 
 // The codes. docs/guarantees.md explains each.
 const (
-	InputCompacted       Code = "input_compacted"
-	DeadLettersCompacted Code = "dead_letters_compacted"
-	BatchLimitTooSmall   Code = "batch_limit_too_small"
-	OutputTooLarge       Code = "output_too_large"
-	TooFewPartitions     Code = "too_few_partitions"
-	PartitionsChanged    Code = "partitions_changed"
+	TopicCompacted    Code = "topic_compacted"
+	RecordLimit       Code = "record_limit"
+	PartitionsChanged Code = "partitions_changed"
 
 	InputExpired    Code = "input_expired"
-	InputReplaced   Code = "input_replaced"
-	InputTruncated  Code = "input_truncated"
 	InputUnreadable Code = "input_unreadable"
-	OutputReplaced  Code = "output_replaced"
-	OutputTruncated Code = "output_truncated"
-	OutputAhead     Code = "output_ahead"
+	TopicReplaced   Code = "topic_replaced"
+	TopicTruncated  Code = "topic_truncated"
 	OtherProducer   Code = "other_producer"
 	ReplayDiffers   Code = "replay_differs"
 
-	CheckpointCorrupt   Code = "checkpoint_corrupt"
-	KeyCorrupt          Code = "key_corrupt"
-	RedisRolledBack     Code = "redis_rolled_back"
-	HomelessKeysLost    Code = "homeless_keys_lost"
-	RebuildInputExpired Code = "rebuild_input_expired"
-	RebuildAfterEdit    Code = "rebuild_after_edit"
-	RebuildDiffers      Code = "rebuild_differs"
+	StateLost       Code = "state_lost"
+	StateCorrupt    Code = "state_corrupt"
+	RedisRolledBack Code = "redis_rolled_back"
 
 	OtherGroup        Code = "other_group"
 	CommandUnfinished Code = "command_unfinished"
 	ResumeUnfinished  Code = "resume_unfinished"
 	ModelRefused      Code = "model_refused"
-	ModelInvalid      Code = "model_invalid"
 	LaterRelease      Code = "later_release"
 )
 
@@ -56,43 +45,30 @@ type cure struct {
 
 var (
 	acceptLoss = cure{"to accept the loss and go on, run ogd state resume", true}
-	restore    = cure{"restore a backup with ogd state import, or go on from the published points with ogd state resume", true}
-	rehome     = cure{"run ogd state rehome", false}
-	uncompact  = cure{"set its cleanup.policy to delete", false}
+	restore    = cure{"restore a backup with ogd state import, or accept the loss with ogd state resume", true}
 )
 
 var cures = map[Code]cure{
-	InputCompacted:       uncompact,
-	DeadLettersCompacted: uncompact,
-	BatchLimitTooSmall:   {fmt.Sprintf("raise its max.message.bytes to %d or more", minBatchBytes), false},
-	OutputTooLarge:       {"raise its max.message.bytes again", false},
-	TooFewPartitions:     rehome,
-	PartitionsChanged:    rehome,
+	TopicCompacted:    {"set its cleanup.policy to delete", false},
+	RecordLimit:       {"raise its max.message.bytes", false},
+	PartitionsChanged: {"run ogd state rehome", false},
 
 	InputExpired:    acceptLoss,
-	InputReplaced:   acceptLoss,
-	InputTruncated:  acceptLoss,
 	InputUnreadable: {"delete the records up to there with kafka-delete-records, then run ogd state resume", true},
-	OutputReplaced:  acceptLoss,
-	OutputTruncated: acceptLoss,
-	OutputAhead:     acceptLoss,
+	TopicReplaced:   acceptLoss,
+	TopicTruncated:  acceptLoss,
 	OtherProducer:   {"stop that producer, then run ogd state resume", true},
 	ReplayDiffers:   acceptLoss,
 
-	CheckpointCorrupt:   restore,
-	KeyCorrupt:          restore,
-	RedisRolledBack:     restore,
-	HomelessKeysLost:    {"restore a backup with ogd state import, or let them start again with ogd state resume", true},
-	RebuildInputExpired: restore,
-	RebuildAfterEdit:    restore,
-	RebuildDiffers:      restore,
+	StateLost:       restore,
+	StateCorrupt:    restore,
+	RedisRolledBack: {"delete the stream's hashes in Redis to go back to its snapshots, or accept the loss with ogd state resume", true},
 
 	OtherGroup:        {"set kafka.group back, or stop that group and move the stream with ogd state resume", true},
 	CommandUnfinished: {"let it finish, or run it again", false},
 	ResumeUnfinished:  {"let it finish, or run it again", true},
 	ModelRefused:      {"mend the model as the cause says, and restart this instance", false},
-	ModelInvalid:      {"run the release that wrote it", false},
-	LaterRelease:      {"upgrade this instance", false},
+	LaterRelease:      {"run the release that wrote it, or a later one", false},
 }
 
 // Codes lists every code of this release.

@@ -53,14 +53,14 @@ var stops = []struct {
 	cause string // a part of it
 	reach func(*scene) error
 }{
-	{InputCompacted, "s.events is compacted", atTakeover(func(s *scene) { s.Topics.Input.Compacted = true })},
-	{DeadLettersCompacted, "s.rejected is compacted", atTakeover(func(s *scene) { s.Topics.DeadLetter.Compacted = true })},
-	{BatchLimitTooSmall, "s.rejected takes only 2047", atTakeover(func(s *scene) { s.Topics.DeadLetter.MaxBatchBytes = 2047 })},
-	{OutputTooLarge, "an output of 5000 bytes", func(*scene) error {
+	{TopicCompacted, "s.events is compacted", atTakeover(func(s *scene) { s.Topics.Input.Compacted = true })},
+	{TopicCompacted, "s.rejected is compacted", atTakeover(func(s *scene) { s.Topics.DeadLetter.Compacted = true })},
+	{RecordLimit, "s.rejected takes only 2047", atTakeover(func(s *scene) { s.Topics.DeadLetter.MaxBatchBytes = 2047 })},
+	{RecordLimit, "an output of 5000 bytes", func(*scene) error {
 		_, err := AfterAppend(Append{Output: stream.Points, Topic: "s.points", Records: 1, Bytes: 5000}, 0, kafkaio.ErrTooLarge)
 		return err
 	}},
-	{TooFewPartitions, "1 against 2", atTakeover(func(s *scene) { s.Topics.Output.Partitions = 1 })},
+	{PartitionsChanged, "1 against 2", atTakeover(func(s *scene) { s.Topics.Output.Partitions = 1 })},
 	{PartitionsChanged, "from 2 to 3", func(s *scene) error {
 		s.Topics.Input.Partitions = 3
 		return CheckPartitionCount(s.plan().Checkpoint, s.Topics)
@@ -72,12 +72,12 @@ var stops = []struct {
 	})},
 
 	{InputExpired, "offsets 10 to 10", atTakeover(func(s *scene) { s.InputStart = 11 })},
-	{InputReplaced, "is s.events (second)", atTakeover(func(s *scene) { s.Topics.Input.ID = "second" })},
-	{InputTruncated, "ends at offset 9", atTakeover(func(s *scene) { s.InputEnd = 9 })},
+	{TopicReplaced, "is s.events (second)", atTakeover(func(s *scene) { s.Topics.Input.ID = "second" })},
+	{TopicTruncated, "ends at offset 9", atTakeover(func(s *scene) { s.InputEnd = 9 })},
 	{InputUnreadable, "at offset 12", func(*scene) error { return AfterFetch(12, kafkaio.ErrCorrupt) }},
-	{OutputReplaced, "is s.rejected (second)", atTakeover(func(s *scene) { s.Topics.DeadLetter.ID = "second" })},
-	{OutputTruncated, "ends at offset 8, but 9", atTakeover(func(s *scene) { s.Tails[stream.Points] = tail(8, 8) })},
-	{OutputAhead, "answers input offset 30", atTakeover(func(s *scene) { s.Tails[stream.Points] = tail(20, 30) })},
+	{TopicReplaced, "is s.rejected (second)", atTakeover(func(s *scene) { s.Topics.DeadLetter.ID = "second" })},
+	{TopicTruncated, "ends at offset 8, but 9", atTakeover(func(s *scene) { s.Tails[stream.Points] = tail(8, 8) })},
+	{TopicTruncated, "answers input offset 30", atTakeover(func(s *scene) { s.Tails[stream.Points] = tail(20, 30) })},
 	{OtherProducer, "s.points", atTakeover(func(s *scene) { s.Tails[stream.Points] = kafkaio.Tail{End: 10, Found: true} })},
 	{OtherProducer, "s.rejected", atTakeover(func(s *scene) {
 		s.Tails[stream.DeadLetters] = tail(2, 12)
@@ -86,30 +86,30 @@ var stops = []struct {
 	{ReplayDiffers, "s.points", inReplay(10, 0, func(*scene) {})},
 	{ReplayDiffers, "s.points", inReplay(5, maxHeldBytes+1, func(*scene) {})},
 
-	{CheckpointCorrupt, "checksum", atTakeover(func(s *scene) { s.saved, s.Head.Position = nil, []byte("damaged") })},
-	{KeyCorrupt, `key "k"`, func(s *scene) error {
+	{StateCorrupt, "checksum", atTakeover(func(s *scene) { s.saved, s.Head.Position = nil, []byte("damaged") })},
+	{StateCorrupt, `key "k"`, func(s *scene) error {
 		e, err := engine.New(s.saved.Models.Epochs())
 		s.must(err)
 		return AfterLoad(e.Load("k", []byte("not a state at all")))
 	}},
 	{RedisRolledBack, "gone back", atTakeover(func(s *scene) { s.committed.Edits++ })},
-	{HomelessKeysLost, "waiting for a home", func(*scene) error { return AfterHomelessCount(false, nil) }},
-	{RebuildInputExpired, "below offset 1", atTakeover(func(s *scene) { s.flushRedis(); s.InputStart = 1 })},
-	{RebuildInputExpired, "below offset 5", atTakeover(func(s *scene) {
+	{StateLost, "waiting for a home", func(*scene) error { return AfterHomelessCount(false, nil) }},
+	{StateLost, "below offset 1", atTakeover(func(s *scene) { s.flushRedis(); s.InputStart = 1 })},
+	{StateLost, "below offset 5", atTakeover(func(s *scene) {
 		s.flushRedis()
 		s.committed, s.InputStart, s.Tails[stream.Points] = nil, 5, kafkaio.Tail{End: 9}
 	})},
-	{RebuildAfterEdit, "imported", atTakeover(func(s *scene) { s.flushRedis(); s.committed.FirstOffset = checkpoint.Edited })},
-	{RebuildDiffers, "s.points", inReplay(10, 0, (*scene).flushRedis)},
-	{RebuildDiffers, "s.points", inReplay(10, 0, func(s *scene) { s.saved.Rebuilding, s.saved.Build = true, "another" })},
+	{StateLost, "imported", atTakeover(func(s *scene) { s.flushRedis(); s.committed.FirstOffset = checkpoint.Edited })},
+	{StateLost, "s.points", inReplay(10, 0, (*scene).flushRedis)},
+	{StateLost, "s.points", inReplay(10, 0, func(s *scene) { s.saved.Rebuilding, s.saved.Build = true, "another" })},
 
 	{OtherGroup, `"theirs"`, func(*scene) error { return AfterClaim(store.Head{Group: "theirs"}.CheckGroup("ours")) }},
 	{CommandUnfinished, "rehome", atTakeover(func(s *scene) { s.saved.Unfinished = "rehome" })},
 	{ResumeUnfinished, "resume", atTakeover(func(s *scene) { s.saved.Unfinished = "resume" })},
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model = ball(4, 1) })},
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model, s.Head.Keys, s.Head.Mark = ball(4, 1), 0, 10 })},
-	{ModelInvalid, "torus", atTakeover(func(s *scene) { s.saved.Models[0].Model.Set.Type = "torus" })},
-	{ModelInvalid, "torus", func(s *scene) error {
+	{LaterRelease, "torus", atTakeover(func(s *scene) { s.saved.Models[0].Model.Set.Type = "torus" })},
+	{LaterRelease, "torus", func(s *scene) error {
 		s.saved.Models[0].Model.Set.Type, s.ConfigReadAt = "torus", noon.Add(-time.Hour)
 		_, err := s.plan().NewEngine()
 		return err

@@ -12,14 +12,14 @@ const minBatchBytes = 2048
 // record could block its partition.
 func CheckTopics(t stream.Topics) error {
 	if t.Input.Compacted {
-		return stop(InputCompacted, "input topic %s is compacted, which would drop events", t.Input.Name)
+		return stop(TopicCompacted, "input topic %s is compacted, which would drop events", t.Input.Name)
 	}
 	if t.DeadLetter.Compacted {
-		return stop(DeadLettersCompacted, "dead-letter topic %s is compacted, so it refuses records with no key", t.DeadLetter.Name)
+		return stop(TopicCompacted, "dead-letter topic %s is compacted, so it refuses records with no key", t.DeadLetter.Name)
 	}
 	for _, topic := range t.Outputs() {
 		if topic.MaxBatchBytes < minBatchBytes {
-			return stop(BatchLimitTooSmall, "topic %s takes only %d bytes a batch", topic.Name, topic.MaxBatchBytes)
+			return stop(RecordLimit, "topic %s takes only %d bytes a batch, and needs to take %d", topic.Name, topic.MaxBatchBytes, minBatchBytes)
 		}
 	}
 	return nil
@@ -29,7 +29,7 @@ func CheckTopics(t stream.Topics) error {
 func CheckOutputPartitions(t stream.Topics) error {
 	for _, topic := range t.Outputs() {
 		if topic.Partitions < t.Input.Partitions {
-			return stop(TooFewPartitions, "topic %s has fewer partitions than the input: %d against %d", topic.Name, topic.Partitions, t.Input.Partitions)
+			return stop(PartitionsChanged, "topic %s has fewer partitions than the input: %d against %d", topic.Name, topic.Partitions, t.Input.Partitions)
 		}
 	}
 	return nil
@@ -46,7 +46,7 @@ func CheckPartitionCount(c *checkpoint.Checkpoint, t stream.Topics) error {
 // CheckInputTopic stops if the input is not the topic that the checkpoint was made from.
 func CheckInputTopic(c *checkpoint.Checkpoint, t stream.Topics) error {
 	if now := stream.Identity(t.Input); c.Input != now {
-		return stop(InputReplaced, "the input topic was recreated or replaced: it was %s and is %s", c.Input, now)
+		return stop(TopicReplaced, "the input topic was recreated or replaced: it was %s and is %s", c.Input, now)
 	}
 	return nil
 }

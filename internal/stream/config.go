@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ogd/ogd/event"
 	"github.com/ogd/ogd/internal/source"
@@ -16,7 +17,9 @@ import (
 	"github.com/ogd/ogd/learner/rule"
 )
 
-// Config is one model and the three topics around it.
+const defaultSnapshotEvery = 10 * time.Minute
+
+// Config is one model and the topics around it.
 type Config struct {
 	// Name names the stream's checkpoints in Redis, so a new name starts anew.
 	Name string `yaml:"name"`
@@ -25,6 +28,10 @@ type Config struct {
 	Input      string `yaml:"input"`
 	Output     string `yaml:"output"`
 	DeadLetter string `yaml:"dead_letter"`
+	// State is the topic of snapshots, by default NAME.state. SnapshotEvery is how
+	// often a partition copies its changed state there, by default every ten minutes.
+	State         string        `yaml:"state"`
+	SnapshotEvery time.Duration `yaml:"snapshot_every"`
 	// Format is that of events and outputs. The default is JSON.
 	Format event.Format `yaml:"format"`
 	// Sources are the user's own topics, whose records are mapped to events and
@@ -67,10 +74,14 @@ func (s *Config) Validate() error {
 	s.Input = cmp.Or(s.Input, s.Name+".events")
 	s.Output = cmp.Or(s.Output, s.Name+".points")
 	s.DeadLetter = cmp.Or(s.DeadLetter, s.Name+".rejected")
-	for _, setting := range [][2]string{{"name", s.Name}, {"input", s.Input}, {"output", s.Output}, {"dead_letter", s.DeadLetter}} {
+	s.State = cmp.Or(s.State, s.Name+".state")
+	for _, setting := range [][2]string{{"name", s.Name}, {"input", s.Input}, {"output", s.Output}, {"dead_letter", s.DeadLetter}, {"state", s.State}} {
 		if !legalName.MatchString(setting[1]) {
 			return field.Errorf(setting[0], "%s %q must be at most 249 letters, digits, dots, hyphens and underscores", setting[0], setting[1])
 		}
+	}
+	if s.SnapshotEvery = cmp.Or(s.SnapshotEvery, defaultSnapshotEvery); s.SnapshotEvery < 0 {
+		return field.Errorf("snapshot_every", "snapshot_every is %v; give a time above 0, such as 10m", s.SnapshotEvery)
 	}
 	s.Format = cmp.Or(s.Format, event.JSON)
 	if err := s.Format.Validate(); err != nil {
@@ -102,6 +113,7 @@ func ValidateAll(streams []Config) error {
 				topics.claim(s.Input, s.Name, "input"),
 				topics.claim(s.Output, s.Name, "output"),
 				topics.claim(s.DeadLetter, s.Name, "dead_letter"),
+				topics.claim(s.State, s.Name, "state"),
 			)
 		}
 		if err != nil {

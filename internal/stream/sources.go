@@ -31,7 +31,7 @@ func (s *Config) validateSources() error {
 		switch path := strconv.Itoa(i) + ".topic"; {
 		case c.Topic != "" && !legalName.MatchString(c.Topic):
 			return field.Errorf(path, "topic %q must be at most 249 letters, digits, dots, hyphens and underscores", c.Topic)
-		case c.Topic == s.Input || c.Topic == s.Output || c.Topic == s.DeadLetter:
+		case c.Topic == s.Input || c.Topic == s.Output || c.Topic == s.DeadLetter || c.Topic == s.State:
 			return field.Errorf(path, "the stream itself writes to topic %s, so that cannot be one of its sources", c.Topic)
 		}
 	}

@@ -74,6 +74,16 @@ func EnsureTopics(ctx context.Context, kafka *kafkaio.Client, stream Config) (t 
 	return t, err
 }
 
+// EnsureStateTopic returns the topic of the stream's snapshots, which it first creates
+// or grows to so many partitions. It is not among the [Topics], since a stream can run without it.
+func EnsureStateTopic(ctx context.Context, kafka *kafkaio.Client, stream Config, partitions int) (kafkaio.Topic, error) {
+	topic, err := ensureTopic(ctx, kafka, stream.State, partitions, map[string]string{"cleanup.policy": "compact"})
+	if err == nil && topic.Partitions < partitions {
+		topic.Partitions, err = partitions, kafka.Grow(ctx, stream.State, partitions)
+	}
+	return topic, err
+}
+
 func ensureTopic(ctx context.Context, kafka *kafkaio.Client, name string, partitions int, configs map[string]string) (kafkaio.Topic, error) {
 	topic, err := kafka.Describe(ctx, name)
 	if !errors.Is(err, kafkaio.ErrNoTopic) {

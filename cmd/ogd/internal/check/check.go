@@ -89,6 +89,7 @@ func (c *checker) stream(ctx context.Context, s stream.Config) {
 	if len(c.problems) == before && topics.Input.Partitions > 0 {
 		c.say("ok", subject, fmt.Sprintf("partitions %d, keys %d", topics.Input.Partitions, keys))
 	}
+	c.snapshots(ctx, s, heads)
 }
 
 // partition returns the stop that a partition has met, or one that it would

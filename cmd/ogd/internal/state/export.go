@@ -2,6 +2,8 @@ package state
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,35 +12,46 @@ import (
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/engine"
-	"github.com/ogd/ogd/internal/parts"
 	"github.com/ogd/ogd/store"
 )
 
 // exporter writes a backup.
 type exporter struct {
-	lines *json.Encoder
-	keys  int64
+	lines    *json.Encoder
+	keys     int64
+	spoolDir string
 }
 
 // Export writes a backup of the stream, which may be running. It needs only Redis.
 func (t *Tool) Export(ctx context.Context, w io.Writer) error {
-	first, err := readCheckpoint(ctx, t.Stored.Partition(0))
+	head, err := t.Stored.Partition(0).Head(ctx)
+	if err != nil {
+		return err
+	}
+	first, err := readCheckpoint(head)
 	if err != nil {
 		return fmt.Errorf("stream %s, partition 0: %w", t.Stream.Name, err)
 	}
 	buffered := bufio.NewWriter(w)
-	x := &exporter{lines: json.NewEncoder(buffered)}
+	x := &exporter{lines: json.NewEncoder(buffered), spoolDir: t.SpoolDir}
 	if err := x.lines.Encode(line{Format: backupFormat, Stream: t.Stream.Name}); err != nil {
 		return err
 	}
 	// Keys only move from the homeless ones into partitions, so this order misses none.
-	for shard := range store.Shards {
-		scan := func(ctx context.Context, q store.Query) ([]store.Entry, uint64, error) {
-			return t.Stored.Homeless().Scan(ctx, shard, q)
+	reader, err := engine.NewReader(first.Models.Epochs())
+	if err != nil {
+		return err
+	}
+	err = t.Stored.Homeless().EachPage(ctx, func(entries []store.Entry) error {
+		for _, entry := range entries {
+			if err := x.writeKey(reader, entry, first.Offset); err != nil {
+				return err
+			}
 		}
-		if err := x.writeKeys(ctx, scan, nil, first, nil); err != nil {
-			return err
-		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
 	for index := range first.Partitions {
 		if err := x.writePartition(ctx, t.Stored.Partition(index), index); err != nil {
@@ -52,11 +65,7 @@ func (t *Tool) Export(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
-func readCheckpoint(ctx context.Context, p store.Partition) (*checkpoint.Checkpoint, error) {
-	head, err := p.Head(ctx)
-	if err != nil {
-		return nil, err
-	}
+func readCheckpoint(head store.Head) (*checkpoint.Checkpoint, error) {
 	c, err := checkpoint.Read(head)
 	switch {
 	case err != nil:
@@ -69,63 +78,68 @@ func readCheckpoint(ctx context.Context, p store.Partition) (*checkpoint.Checkpo
 	return c, nil
 }
 
+// copyPartition reads a partition into a spool, as it stands when the copy ends.
+func copyPartition(ctx context.Context, p store.Partition, into *spool) (rest store.Change, err error) {
+	before, err := p.Head(ctx)
+	if err != nil {
+		return rest, err
+	}
+	copier := p.ExportCopier()
+	if _, err := copier.Begin(ctx, nil, false); err != nil {
+		return rest, err
+	}
+	rest, err = copier.Copy(ctx, into.add)
+	if err == nil && checkpoint.IsFormat1(before.Position) && !bytes.Equal(before.Position, rest.Position) {
+		err = errors.New("the first release is running it, and does not tell a copy what it saves: export with that release")
+	}
+	return rest, err
+}
+
 func (x *exporter) writePartition(ctx context.Context, p store.Partition, index int) (err error) {
-	snapshot, err := p.Snapshot(ctx)
-	defer func() { err = errors.Join(err, snapshot.Drop(context.WithoutCancel(ctx))) }()
+	copied, err := newSpool(x.spoolDir)
 	if err != nil {
 		return err
 	}
-	c, err := readCheckpoint(ctx, snapshot)
+	defer func() { err = errors.Join(err, copied.close()) }()
+	rest, err := copyPartition(ctx, p, copied)
 	if err != nil {
 		return err
 	}
-	// The producer id may have changed by the time that the backup is restored, so
-	// recovery must take it from Kafka.
-	c.Producer = nil
+	c, err := readCheckpoint(store.Head{Position: rest.Position, Models: rest.Models})
+	if err != nil {
+		return err
+	}
+	// The producer id and the snapshot may have changed by the time that the backup is
+	// restored, so recovery must take them from Kafka.
+	c.Producer, c.Snapshot, c.SnapshotFailure = nil, checkpoint.Snapshot{}, ""
 	change, err := c.Change(true)
 	if err != nil {
 		return err
 	}
-	common, err := snapshot.Common(ctx)
+	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models, Common: rest.Common}); err != nil {
+		return err
+	}
+	reader, err := engine.NewReader(c.Models.Epochs())
+	if err == nil && reader.Shared(c.Offset) {
+		err = reader.LoadCommon(rest.Common)
+	}
 	if err != nil {
 		return err
 	}
-	if err := x.lines.Encode(line{Partition: &index, Position: change.Position, Models: change.Models, Common: common}); err != nil {
-		return err
-	}
-	if err := x.writeKeys(ctx, snapshot.Scan, snapshot.Fetch(ctx), c, common); err != nil {
-		return err
-	}
-	// If the copy expired or was evicted, the scan ended early without an error.
-	_, err = readCheckpoint(ctx, snapshot)
-	return err
+	reader.FetchPartsWith(copied.fetch)
+	return copied.eachKey(func(entry store.Entry) error { return cmp.Or(ctx.Err(), x.writeKey(reader, entry, c.Offset)) })
 }
 
-// writeKeys gives each key one line, with its parts inside its state.
-func (x *exporter) writeKeys(ctx context.Context, scan store.Scanner, fetch parts.Fetch, c *checkpoint.Checkpoint, common []byte) error {
-	e, err := engine.NewReader(c.Models.Epochs())
-	if err == nil && e.Shared(c.Offset) {
-		err = e.LoadCommon(common)
-	}
+// writeKey gives a key one line, with its parts inside its state.
+func (x *exporter) writeKey(reader *engine.Reader, entry store.Entry, offset int64) error {
+	state, err := reader.Whole(entry.Key, entry.State)
 	if err != nil {
 		return err
 	}
-	e.FetchPartsWith(fetch)
-	return store.EachPage(ctx, scan, func(entries []store.Entry) error {
-		for _, entry := range entries {
-			state, err := e.Whole(entry.Key, entry.State)
-			if err != nil {
-				return err
-			}
-			status, err := e.Inspect(entry.Key, state, c.Offset)
-			if err != nil {
-				return err
-			}
-			if err := x.lines.Encode(keyLine{entry.Key, status, state}); err != nil {
-				return err
-			}
-			x.keys++
-		}
-		return nil
-	})
+	status, err := reader.Inspect(entry.Key, state, offset)
+	if err != nil {
+		return err
+	}
+	x.keys++
+	return x.lines.Encode(keyLine{entry.Key, status, state})
 }

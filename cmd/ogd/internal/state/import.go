@@ -46,7 +46,7 @@ func (t *Tool) Import(ctx context.Context, backup io.ReadSeeker) error {
 	if err := load(ctx, backup, all); err != nil {
 		return err
 	}
-	if err := finishAll(ctx, all); err != nil {
+	if err := t.finishAll(ctx, all); err != nil {
 		return err
 	}
 	t.say("Imported into stream %s. Keys: %d. %s", t.Stream.Name, keys, outcome)

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,7 +38,7 @@ func (t *Tool) Rehome(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := finishAll(ctx, all); err != nil {
+	if err := t.finishAll(ctx, all); err != nil {
 		return err
 	}
 	t.say("Rehomed stream %s. Partitions: %d. Keys: %d. Each will join the partition where it next appears.", t.Stream.Name, len(all), keys)
@@ -71,6 +72,9 @@ func (t *Tool) freeAllKeys(ctx context.Context, all []*held, command string) err
 		if err := h.requireSound(ctx); err != nil {
 			return h.describe(err)
 		}
+		if err := t.restoreHomeless(ctx, h); err != nil {
+			return err
+		}
 	}
 	if err := t.Stored.Homeless().MarkComplete(ctx); err != nil {
 		return err
@@ -101,6 +105,9 @@ func (t *Tool) freeAllKeys(ctx context.Context, all []*held, command string) err
 // replaying it would need the keys in their old partitions. It gives a partition that has
 // never run its first checkpoint.
 func (t *Tool) requireCheckpointed(ctx context.Context, h *held, command string) error {
+	if h.state == nil && h.snapshot != nil && command == "rehome" {
+		return errors.New("its state is only in its snapshot: run ogd serve until it has recovered the partition, and stop it with SIGTERM")
+	}
 	if h.state == nil {
 		start, _, err := t.bounds(ctx, t.topics.Input, h.index)
 		if err != nil {
@@ -173,6 +180,13 @@ func (t *Tool) freeKeys(ctx context.Context, h *held) error {
 	if err != nil {
 		return h.describe(err)
 	}
+	change, err := h.state.Change(false)
+	if err == nil {
+		err = h.claim.ForgetDeleted(ctx, change.Position)
+	}
+	if err != nil {
+		return h.describe(err)
+	}
 	return store.EachPage(ctx, h.stored.Scan, func(entries []store.Entry) error {
 		if err := makePortable(e, entries, h.state.Offset); err != nil {
 			return h.describe(err)
@@ -198,11 +212,22 @@ func makePortable(e *engine.Reader, entries []store.Entry, offset int64) (err er
 
 // finishAll finishes partition 0 last, because a partition with no checkpoint
 // starts as soon as partition 0's count includes it.
-func finishAll(ctx context.Context, all []*held) error {
+func (t *Tool) finishAll(ctx context.Context, all []*held) error {
+	// The homeless keys are copied while no partition can adopt any. If that fails,
+	// the partitions' snapshots try again or say why they cannot.
+	homelessID := rand.Text()
+	sweepHomeless, err := t.snapshots(0).CopyHomeless(ctx, homelessID)
+	allCopied := err == nil
 	for _, h := range slices.Backward(all) {
-		if err := h.finish(ctx); err != nil {
+		h.state.HomelessID = homelessID
+		taken, err := t.finish(ctx, h)
+		if err != nil {
 			return err
 		}
+		allCopied = allCopied && taken
+	}
+	if allCopied {
+		return sweepHomeless()
 	}
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/recovery"
 	"github.com/ogd/ogd/internal/stream"
-	"github.com/ogd/ogd/learner"
 )
 
 // Resume lets stopped partitions go on, and reports what each has lost. With
@@ -34,7 +33,7 @@ func (t *Tool) Resume(ctx context.Context, only []int) error {
 			continue
 		case stop.Resumable():
 			t.say("Partition %d had stopped: %s.", index, stop.Cause)
-			err = t.resume(ctx, index)
+			err = t.resume(ctx, index, stop.Code)
 		default:
 			err = fmt.Errorf("partition %d needs another cure: %w", index, stop)
 		}
@@ -74,18 +73,23 @@ type answered struct {
 	below int64
 }
 
-func (t *Tool) resume(ctx context.Context, index int) error {
+func (t *Tool) resume(ctx context.Context, index int, code recovery.Code) error {
 	h, err := t.hold(ctx, index)
 	if err != nil {
 		return err
 	}
-	if h.state == nil {
-		h.state = t.newCheckpoint(0)
-		// If the command is cut short, this must not be taken for a finished checkpoint.
-		h.state.Rebuilding = true
-		if err := h.claim.Clear(ctx); err != nil {
+	if h.state == nil || code == recovery.StateCorrupt {
+		if err := t.repairFromSnapshot(ctx, h); err != nil {
 			return h.describe(err)
 		}
+	}
+	if h.state == nil {
+		if err := t.startFromNothing(ctx, h); err != nil {
+			return err
+		}
+	}
+	if err := t.restoreHomeless(ctx, h); err != nil {
+		return err
 	}
 	var outputs [stream.OutputCount]answered
 	for i, topic := range t.topics.Outputs() {
@@ -93,7 +97,7 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 			return err
 		}
 	}
-	next, replayable, err := t.nextCheckpoint(ctx, h, outputs)
+	next, err := t.nextCheckpoint(ctx, h, outputs)
 	if err != nil {
 		return err
 	}
@@ -103,7 +107,7 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	if err := h.begin(ctx, "resume"); err != nil {
 		return err
 	}
-	if err := t.seedKeys(ctx, h, outputs[stream.Points], replayable); err != nil {
+	if err := t.dropCorruptKeys(ctx, h); err != nil {
 		return err
 	}
 	if err := h.claim.Unmark(ctx); err != nil {
@@ -115,19 +119,27 @@ func (t *Tool) resume(ctx context.Context, index int) error {
 	}
 	h.state, next.HasHomeless = next, waiting > 0
 	t.say("Partition %d goes on from input offset %d.", index, next.Offset)
-	return h.finish(ctx)
+	_, err = t.finish(ctx, h)
+	return err
 }
 
-func (t *Tool) dropCorruptCommon(ctx context.Context, h *held) error {
-	common, err := h.stored.Common(ctx)
-	if err != nil {
-		return err
+// startFromNothing prepares a partition that has neither a checkpoint nor a snapshot
+// to learn again from what is left of its input.
+func (t *Tool) startFromNothing(ctx context.Context, h *held) error {
+	h.state = t.newCheckpoint(0)
+	// If the command is cut short, this must not be taken for a finished checkpoint.
+	h.state.Rebuilding = true
+	if err := h.claim.Clear(ctx); err != nil {
+		return h.describe(err)
 	}
-	if err = loadCommon(h.state, common); err == nil || errors.Is(err, learner.ErrNewer) {
-		return err
+	t.say("  Its keys are lost. They learn again from the events that the input still has, and publish nothing twice.")
+	// The points tell the keys' homes, unless keys have moved. Without those, an event that
+	// once came to the wrong partition could take its key.
+	for ; h.edits == 0 && t.homesRead < min(t.topics.Input.Partitions, t.topics.Output.Partitions); t.homesRead++ {
+		if err := stream.HomesFromPoints(ctx, t.Kafka, t.Stored, t.topics, t.homesRead, 0, patience); err != nil {
+			return err
+		}
 	}
-	t.say("  The state that the partition's keys have in common was corrupt, and starts again.")
-	h.newCommon = []byte{}
 	return nil
 }
 
@@ -159,27 +171,29 @@ func (t *Tool) readAnswers(ctx context.Context, topic kafkaio.Topic, index int, 
 
 // nextCheckpoint returns the checkpoint to go on from, on the topics as they
 // are now and under a new producer. It is at the old offset if the input from
-// there can be replayed; no event is then lost, and none is answered twice.
-func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [stream.OutputCount]answered) (next *checkpoint.Checkpoint, replayable bool, err error) {
+// there is left, and no event is then lost. None is ever answered twice.
+func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [stream.OutputCount]answered) (next *checkpoint.Checkpoint, err error) {
 	start, end, err := t.bounds(ctx, t.topics.Input, h.index)
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	old, points := h.state, outputs[stream.Points]
 	next = t.newCheckpoint(start)
 	next.FirstOffset, next.Partitions, next.Summary, next.Models = checkpoint.Edited, old.Partitions, old.Summary, slices.Clone(old.Models)
+	next.HomelessID, next.AwaitingRebuilds = old.HomelessID, old.AwaitingRebuilds
 	reached := max(old.Offset, h.committed, points.below, outputs[stream.DeadLetters].below)
-	restarted := old.Input != next.Input || old.Rebuilding && reached > end
+	restarted := old.Input != next.Input || old.Unproven() && reached > end
 	switch {
 	case restarted:
 		t.say("  The input is another topic. Events of the old one that were not answered are lost.")
 	case reached > end:
 		next.Offset = end
 		t.say("  The input was cut back. Events written to it since then, below offset %d, are skipped.", end)
-	case !old.Rebuilding && old.Edits == h.edits && old.Offset >= start:
-		next.Offset, replayable = old.Offset, true
 	default:
-		next.Offset = max(start, old.Offset, points.below)
+		next.Offset = max(start, old.Offset)
+		if unlearnt := min(start, reached); !old.Unproven() && old.Offset < unlearnt {
+			t.say("  The events at input offsets %d to %d were answered, but the keys have lost what they learnt from them.", old.Offset, unlearnt-1)
+		}
 		if start > reached {
 			t.say("  The events at input offsets %d to %d are lost.", reached, start-1)
 		}
@@ -190,7 +204,7 @@ func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [stream.Outp
 			next.Outputs[i].PublishedBelow = max(a.below, h.committed)
 		}
 	}
-	if !replayable {
+	if restarted || reached > end {
 		for i := range next.Models {
 			next.Models[i].From = 0
 		}
@@ -200,5 +214,5 @@ func (t *Tool) nextCheckpoint(ctx context.Context, h *held, outputs [stream.Outp
 		*next.Producer, err = t.Kafka.NewProducer(ctx)
 		return err
 	})
-	return next, replayable, err
+	return next, err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/ogd/ogd/internal/engine"
 	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/retry"
+	"github.com/ogd/ogd/internal/snapshot"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/store"
 )
@@ -35,9 +36,13 @@ type Tool struct {
 	KafkaConfig kafkaio.Config
 	// Report gets sentences on what was done.
 	Report io.Writer
+	// SpoolDir is where an export keeps its temporary file. If it is empty, the system says where.
+	SpoolDir string
 
 	topics stream.Topics
 	model  checkpoint.Model
+	// homesRead counts the partitions whose points a resume has read for their keys' homes.
+	homesRead int
 }
 
 func (t *Tool) say(format string, args ...any) { fmt.Fprintf(t.Report, format+"\n", args...) }
@@ -86,8 +91,10 @@ type held struct {
 	state *checkpoint.Checkpoint
 	// committed is the group's offset, or 0 if it is not from this stream and input.
 	committed int64
-	// edits is the higher of the counts in the checkpoint and the committed metadata.
+	// edits is the highest of the counts in the checkpoint, the committed metadata and the snapshot.
 	edits int
+	// snapshot is the last one, unless that is missing or outdated.
+	snapshot *snapshot.Manifest
 	// newCommon, unless nil, replaces the common state at the next write.
 	newCommon []byte
 }
@@ -102,7 +109,7 @@ func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
 		return nil, h.describe(err)
 	}
 	h.claim = claim
-	if h.state != nil && h.state.Rebuilding {
+	if h.state != nil && h.state.Unproven() {
 		h.state = nil
 	}
 	if h.state != nil {
@@ -111,10 +118,19 @@ func (t *Tool) hold(ctx context.Context, index int) (*held, error) {
 	if index >= t.topics.Input.Partitions {
 		return h, nil
 	}
+	// The next count must also be above that of a snapshot which Redis knows nothing of.
+	if m, err := t.findSnapshot(ctx, h); err != nil {
+		return nil, h.describe(err)
+	} else if m != nil {
+		h.edits, h.snapshot = m.Edits, m
+	}
 	return h, ask(ctx, func() error {
 		offset, metadata, err := t.Kafka.Committed(ctx, kafkaio.Partition{Topic: t.Stream.Input, Index: index})
 		if m := checkpoint.ParseMetadata(metadata); m.Of(t.Stream.Name, stream.Identity(t.topics.Input)) {
 			h.committed, h.edits = offset, max(h.edits, m.Edits)
+			if h.snapshot != nil && h.snapshot.Edits < m.Edits {
+				h.snapshot = nil
+			}
 		}
 		return err
 	})
@@ -141,16 +157,21 @@ func (h *held) put(ctx context.Context, entries []store.Entry) error {
 	return h.write(ctx, false, entries)
 }
 
-// finish hands the partition back to the service.
-func (h *held) finish(ctx context.Context) error {
+// finish takes a snapshot, reports whether that succeeded, and hands the partition
+// back to the service.
+func (t *Tool) finish(ctx context.Context, h *held) (snapshotTaken bool, err error) {
 	if err := cmp.Or(h.dropLeftoverParts(ctx), h.recountWaiting(ctx)); err != nil {
-		return h.describe(err)
+		return false, h.describe(err)
 	}
 	h.state.Unfinished, h.state.Edits = "", h.edits+1
+	h.state.Rebuilding, h.state.FromSnapshot = false, false
 	if err := h.write(ctx, true, nil); err != nil {
-		return err
+		return false, err
 	}
-	return h.describe(h.claim.Stop(ctx, ""))
+	if snapshotTaken, err = t.takeSnapshot(ctx, h); err != nil {
+		return false, err
+	}
+	return snapshotTaken, h.describe(h.claim.Stop(ctx, ""))
 }
 
 func (h *held) write(ctx context.Context, withModels bool, entries []store.Entry) error {

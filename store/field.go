@@ -1,0 +1,81 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Field is a key, a part of one, or the home of a deleted key, as a partition's hash
+// holds it. A nil Value means that the field was deleted.
+type Field struct {
+	Name  string
+	Value []byte
+}
+
+// Key returns the key whose state the field holds, if it holds one.
+func (f Field) Key() (string, bool) { return strings.CutPrefix(f.Name, keyPrefix) }
+
+// Part returns the name of the part that the field holds, if it holds one.
+func (f Field) Part() (PartName, bool) {
+	rest, isPart := strings.CutPrefix(f.Name, partPrefix)
+	digits, key, _ := strings.Cut(rest, ":")
+	number, err := strconv.ParseUint(digits, 10, 64)
+	return PartName{Key: key, Number: number}, isPart && err == nil
+}
+
+// SizeBytes adds up the fields' names and values.
+func SizeBytes(fields []Field) (size int) {
+	for _, f := range fields {
+		size += len(f.Name) + len(f.Value)
+	}
+	return size
+}
+
+// appendFields reads a reply of names and values, and leaves out the partition's head.
+func appendFields[T any](fields []Field, pairs []T) []Field {
+	fields = slices.Grow(fields, len(pairs)/2)
+	for pair := range slices.Chunk(pairs, 2) {
+		if name := any(pair[0]).(string); len(name) > 1 && name[1] == ':' {
+			fields = append(fields, Field{name, replyBytes(pair[1])})
+		}
+	}
+	return fields
+}
+
+// eachFieldPage passes visit the fields whose names match a pattern, a few hundred at
+// a time and in no order. A field may come twice if the partition shrinks meanwhile.
+func (p Partition) eachFieldPage(ctx context.Context, pattern string, visit func([]Field) error) error {
+	for cursor := uint64(0); ; {
+		pairs, next, err := p.client.HScan(ctx, p.hash, cursor, pattern, pageFields).Result()
+		if page := appendFields(nil, pairs); len(page) > 0 {
+			if err := visit(page); err != nil {
+				return err
+			}
+		}
+		if cursor = next; err != nil || next == 0 {
+			return describe(err)
+		}
+	}
+}
+
+// SaveFields is [Claim.Save] for fields that a [Copier] read. Where a field comes
+// twice, its last value holds. With a nil position, the partition has no checkpoint.
+func (c *Claim) SaveFields(ctx context.Context, position []byte, fields []Field) error {
+	keys, others := map[string][]byte{}, map[string][]byte{}
+	for _, f := range fields {
+		if _, isKey := f.Key(); isKey {
+			keys[f.Name] = f.Value
+		} else {
+			others[f.Name] = f.Value
+		}
+	}
+	a := argumentsPool.Get().(*arguments)
+	defer a.release()
+	appendName := func(b []byte, name string) []byte { return append(b, name...) }
+	keysSet, keysDeleted := addFields(a, maps.All(keys), appendName)
+	othersSet, othersDeleted := addFields(a, maps.All(others), appendName)
+	return c.save(ctx, a.finish(c, position, keysSet, keysDeleted, othersSet, othersDeleted))
+}
