@@ -72,6 +72,19 @@ func exerciseParts(t *testing.T, p store.Partition, c *store.Claim) {
 	}
 }
 
+// copyOf copies a partition into another stream.
+func copyOf(t *testing.T, from, to store.Stream, index int, c *store.Claim) store.Partition {
+	t.Helper()
+	ctx, copier, target := t.Context(), from.Partition(index).SnapshotCopier(), claim(t, to.Partition(index))
+	_, err := copier.Begin(ctx, c, false)
+	must(t, err)
+	rest, err := copier.Copy(ctx, func(fields []store.Field) error {
+		return errors.Join(target.SaveFields(ctx, nil, fields), to.RestoreHomes(ctx, fields, index))
+	})
+	must(t, errors.Join(err, target.Save(ctx, rest)))
+	return to.Partition(index)
+}
+
 // exercise uses every command and script of the package.
 func exercise(t *testing.T, s *store.Store) {
 	t.Helper()
@@ -90,11 +103,11 @@ func exercise(t *testing.T, s *store.Store) {
 		must(t, c.Save(ctx, change("second", map[string][]byte{"key0": nil, "key1": {9}})))
 		loaded, err := c.Load(ctx, []string{"key0", "key1", "claim"})
 		must(t, err)
-		snapshot, err := p.Snapshot(ctx)
-		must(t, err)
+		mark := head(t, p).Mark
+		snapshot := copyOf(t, stream, s.Stream("copy"), index, c)
 		must(t, c.Clear(ctx))
 		h := head(t, snapshot)
-		if got := fmt.Sprint(loaded, string(h.Position), h.Mark, h.Keys, c.Keys(), head(t, p).Keys); got != "[[] [9] [0 255]]second7 9002 9002 0" {
+		if got := fmt.Sprint(loaded, string(h.Position), mark, h.Keys, c.Keys(), head(t, p).Keys); got != "[[] [9] [0 255]]second7 9002 9002 0" {
 			t.Fatalf("got %s", got)
 		}
 		found, _, err := snapshot.Scan(ctx, store.Query{Contains: "*[", Count: 1 << 20})

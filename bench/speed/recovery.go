@@ -64,6 +64,9 @@ func measureRebuild(l *lab) (figures []figure, err error) {
 		if err := t.redis.FlushAll(t.ctx).Err(); err != nil {
 			return err
 		}
+		if _, err := t.admin.DeleteTopics(t.ctx, t.stream+".state"); err != nil {
+			return err
+		}
 		figures, err = t.catchUp(t.events)
 		return err
 	})

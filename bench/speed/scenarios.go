@@ -37,7 +37,8 @@ var scenarios = []scenario{
 	{"takeover", "from start to first output, with a million stored keys and with a thousand", compareTakeover},
 	{"api", "reading keys and scraping metrics over HTTP, with a million keys and with a thousand", compareAPI},
 	{"recovery", "Redis rolled back by half the log", measureRecovery},
-	{"rebuild", "Redis emptied", measureRebuild},
+	{"rebuild", "Redis emptied, and no snapshot", measureRebuild},
+	{"snapshot", "a whole snapshot of a million keys, and its restore", measureSnapshot},
 	{"backup", "state export and import of a million keys", measureBackup},
 }
 

@@ -30,6 +30,8 @@ type job struct {
 	program program
 	model   string // the members of a YAML mapping, less the coordinates
 	cacheMB int
+	// snapshotEvery is ogd's default if it is 0.
+	snapshotEvery time.Duration
 }
 
 // with returns a changed copy.
@@ -84,7 +86,7 @@ func (t *trial) clearUp() {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.ctx), time.Minute)
 	defer cancel()
 	// A failure here costs only space.
-	_, _ = t.admin.DeleteTopics(ctx, t.input, t.output, t.rejected, t.source)
+	_, _ = t.admin.DeleteTopics(ctx, t.input, t.output, t.rejected, t.source, t.stream+".state")
 	t.redis.FlushAll(ctx)
 }
 
@@ -106,8 +108,8 @@ redis: {url: "redis://%s"}
 http: {listen: %q}
 cache: {size_mb: %d}
 streams:
-  - {name: %s, format: %s, model: {%s, %s}, sources: [%s]}
-`, strings.Join(t.seeds, `", "`), t.stream, t.redis.Options().Addr, t.http, t.cacheMB, t.stream, t.format, coordinates, t.model, sources), 0o600)
+  - {name: %s, format: %s, model: {%s, %s}, sources: [%s], snapshot_every: %v}
+`, strings.Join(t.seeds, `", "`), t.stream, t.redis.Options().Addr, t.http, t.cacheMB, t.stream, t.format, coordinates, t.model, sources, t.snapshotEvery), 0o600)
 }
 
 func (t *trial) start() (err error) {

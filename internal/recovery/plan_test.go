@@ -8,6 +8,7 @@ import (
 
 	"github.com/ogd/ogd/internal/checkpoint"
 	"github.com/ogd/ogd/internal/kafkaio"
+	"github.com/ogd/ogd/internal/snapshot"
 	"github.com/ogd/ogd/internal/stream"
 	"github.com/ogd/ogd/learner"
 	"github.com/ogd/ogd/learner/rule"
@@ -115,5 +116,28 @@ func TestAReplayMayDifferFromAnotherBuild(t *testing.T) {
 	want := checkpoint.Output{Topic: "s.points (first)", End: 10, Checksum: 1234}
 	if got := plan.Checkpoint.Outputs[stream.Points]; !done || err != nil || got != want || !slices.Equal(plan.Replay.Waived, []string{"s.points"}) {
 		t.Errorf("got %t, %v, at %+v, with %v waived", done, err, got, plan.Replay.Waived)
+	}
+}
+
+func TestWhichSnapshotsAreUsed(t *testing.T) {
+	type manifest = snapshot.Manifest
+	for name, row := range map[string]struct {
+		change func(*scene, *manifest)
+		used   bool
+	}{
+		"after a flush":               {func(s *scene, _ *manifest) { s.flushRedis() }, true},
+		"though the input is gone":    {func(s *scene, _ *manifest) { s.flushRedis(); s.InputStart = 25 }, true},
+		"from before a command":       {func(s *scene, _ *manifest) { s.flushRedis(); s.committed.Edits++ }, false},
+		"of another stream":           {func(s *scene, m *manifest) { s.flushRedis(); m.Stream = "other" }, false},
+		"of another input":            {func(s *scene, m *manifest) { s.flushRedis(); m.Input = "other" }, true},
+		"of other topics altogether":  {func(s *scene, m *manifest) { s.flushRedis(); m.Input, m.Points = "other", "other" }, false},
+		"for an expired checkpoint":   {func(s *scene, _ *manifest) { s.InputStart = 20 }, true},
+		"expired like the checkpoint": {func(s *scene, _ *manifest) { s.InputStart = 21 }, false},
+	} {
+		s := newScene(t)
+		m := &manifest{Stream: "s", Input: s.saved.Input, Points: s.saved.Outputs[stream.Points].Topic, Snapshot: checkpoint.Snapshot{Offset: 20}}
+		if row.change(s, m); UseSnapshot(s.facts(), m) != row.used {
+			t.Errorf("%s: used is %t", name, !row.used)
+		}
 	}
 }

@@ -88,7 +88,9 @@ func (s *scene) head(c *checkpoint.Checkpoint) store.Head {
 
 func (s *scene) flushRedis() { s.saved, s.Head = nil, store.Head{Mark: -1} }
 
-func (s *scene) decide() (*Plan, error) {
+func (s *scene) decide() (*Plan, error) { return Decide(s.facts()) }
+
+func (s *scene) facts() Facts {
 	f := s.Facts
 	f.Resolved = s.resolve(f.Stream)
 	if s.saved != nil {
@@ -97,7 +99,7 @@ func (s *scene) decide() (*Plan, error) {
 	if s.committed != nil {
 		f.Metadata = s.committed.Metadata()
 	}
-	return Decide(f)
+	return f
 }
 
 func (s *scene) plan() *Plan {

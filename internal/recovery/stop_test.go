@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -160,7 +161,18 @@ func TestEveryCodeHasACureAndARow(t *testing.T) {
 	}
 }
 
-// The file has a line for each stop of the first release: today's code, and the
+// mergedCodes gives the code of those stops in the file below that share one.
+var mergedCodes = map[string]Code{
+	"input_compacted": TopicCompacted, "dead_letters_compacted": TopicCompacted,
+	"batch_limit_too_small": RecordLimit, "output_too_large": RecordLimit,
+	"input_replaced": TopicReplaced, "output_replaced": TopicReplaced,
+	"input_truncated": TopicTruncated, "output_truncated": TopicTruncated, "output_ahead": TopicTruncated,
+	"checkpoint_corrupt": StateCorrupt, "key_corrupt": StateCorrupt,
+	"homeless_keys_lost": StateLost, "rebuild_input_expired": StateLost, "rebuild_after_edit": StateLost, "rebuild_differs": StateLost,
+	"too_few_partitions": PartitionsChanged, "model_invalid": LaterRelease,
+}
+
+// The file has a line for each stop of the first release: a name for it, and the
 // text that was stored. It must never be written again.
 func TestFormat1StopsGetTheirCodes(t *testing.T) {
 	lines, err := os.ReadFile("testdata/stops-v1.txt")
@@ -170,7 +182,7 @@ func TestFormat1StopsGetTheirCodes(t *testing.T) {
 	for line := range strings.Lines(string(lines)) {
 		code, text, _ := strings.Cut(strings.TrimSpace(line), " ")
 		got := ParseStop(text)
-		if got.Code != Code(code) || got.Message() != text || got.Resumable() != strings.Contains(text, "ogd state resume") {
+		if got.Code != cmp.Or(mergedCodes[code], Code(code)) || got.Message() != text || got.Resumable() != strings.Contains(text, "ogd state resume") {
 			t.Errorf("%q gives %+v, want %s", text, got, code)
 		}
 	}

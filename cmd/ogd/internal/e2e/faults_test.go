@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -87,6 +88,8 @@ type storm struct {
 	sendSome                 func() // sends a few events
 	// shops is a second stream in the same processes, with a join.
 	shops *shops
+	// midSnapshot, if set, is called once, at an append to the state topic.
+	midSnapshot atomic.Pointer[func()]
 }
 
 func (s *storm) pick() int { return s.dice.IntN(len(s.processes)) }
@@ -159,6 +162,50 @@ var faults = []struct {
 		s.redis.Start()
 	}},
 	{"Redis flush", func(s *storm) { s.flushRedis() }},
+	{"trim to the snapshots", (*storm).trimAndCompact},
+	{"trim and flush", func(s *storm) {
+		s.trimAndCompact()
+		s.flushRedis()
+	}},
+	{"kill -9 in a snapshot", func(s *storm) {
+		s.signalInSnapshot(syscall.SIGKILL, s.processes...)
+		for i, p := range s.processes {
+			p.kill()
+			s.processes[i] = s.spawn(s.log)
+		}
+	}},
+	{"pause in a snapshot", func(s *storm) {
+		p := s.processes[s.pick()]
+		s.signalInSnapshot(syscall.SIGSTOP, p)
+		s.flow(s.kafka.SessionTimeout * 2)
+		p.signal(syscall.SIGCONT)
+	}},
+}
+
+func (s *storm) trimAndCompact() {
+	// The test's own reads do not expect to lose a reply.
+	s.kafkaLosses.Store(0)
+	s.trimToSnapshots()
+	s.shops.trimToSnapshots()
+	if s.kafka.Fake != nil {
+		s.kafka.Fake.Compact()
+	}
+}
+
+// signalInSnapshot signals processes just before an append to the state topic lands.
+// If it sees none soon, as on a real cluster, it signals them anyway.
+func (s *storm) signalInSnapshot(signal syscall.Signal, processes ...*process) {
+	processes = slices.Clone(processes)
+	send := sync.OnceFunc(func() {
+		for _, p := range processes {
+			p.signal(signal)
+		}
+	})
+	s.midSnapshot.Store(&send)
+	for began := time.Now(); s.midSnapshot.Load() != nil && time.Since(began) < 2*time.Second; {
+		s.flow(20 * time.Millisecond)
+	}
+	send()
 }
 
 // awaitProgress keeps the faults from all landing on a group that is down.
@@ -212,12 +259,24 @@ func TestFaults(t *testing.T) {
 	}
 	s.shops = newShops(worldOn(t, kafka, s.redis, "shops", 3))
 	s.shops.client = s.client
-	s.otherStreams = fmt.Sprintf(", {name: %s, model: %s, sources: %s}", s.shops.name, s.shops.model, s.shops.sources)
 	s.sendSome = func() {
 		s.send(append(s.traffic(1+s.rng.IntN(12), 300), s.decision(), s.decision())...)
 		s.produce(s.sourceTopics[s.rng.IntN(len(s.sourceTopics))], s.sourceTraffic(1+s.rng.IntN(6))...)
 		s.shops.live(2)
 		s.shops.flush(s.shops.impressions, s.shops.clicks)
+	}
+	s.otherStreams = fmt.Sprintf(", {name: %s, model: %s, sources: %s%s}", s.shops.name, s.shops.model, s.shops.sources, often)
+	s.settings = often
+	s.createStateTopic("4096")
+	// The test compares all points, so compaction must leave those topics alone.
+	s.createTopic(s.points(), nil)
+	s.shops.createTopic(s.shops.points(), nil)
+	if kafka.Fake != nil {
+		s.onStateAppend(func() {
+			if signal := s.midSnapshot.Swap(nil); signal != nil {
+				(*signal)()
+			}
+		})
 	}
 	s.processes = []*process{s.spawn(s.log), s.spawn(s.log)}
 	s.awaitProgress()

@@ -47,5 +47,6 @@ func TestAStrayDuringARebuildDoesNotTakeTheKey(t *testing.T) {
 	w.steps(0, "k", 10)
 	w.run()
 	w.flushRedis()
+	w.loseSnapshots()
 	w.wantStrayRejected()
 }

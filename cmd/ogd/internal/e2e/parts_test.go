@@ -56,6 +56,7 @@ func TestAKeyInPartsPassesThroughTheAPIAndTheStateCommands(t *testing.T) {
 
 	w.must(w.redis.Client.HDel(t.Context(), w.hash(0), w.storedParts("big")[0]).Err())
 	w.sendWords("big", 0, 1)
+	w.loseSnapshots()
 	w.start()
 	w.wantStopped(0, `key "big" is corrupt`, "is missing")
 	w.resume()

@@ -60,8 +60,8 @@ func (w *world) send(records ...*kgo.Record) {
 
 func (w *world) sendTraffic(events int) { w.send(w.traffic(events, 24)...) }
 
-// read returns what each partition of a topic holds now, without aborted
-// records or markers.
+// read returns what each partition of a topic holds now, after any that
+// [world.trim] has removed, without aborted records or markers.
 func (w *world) read(topic string) [][]*kgo.Record {
 	w.t.Helper()
 	ends := w.ends(topic)
@@ -74,6 +74,9 @@ func (w *world) read(topic string) [][]*kgo.Record {
 		}
 	}
 	records := make([][]*kgo.Record, len(ends))
+	for p := range records {
+		records[p] = slices.Clone(w.trimmed[topicPartition{topic, p}])
+	}
 	if len(unread) == 0 {
 		return records
 	}

@@ -63,7 +63,7 @@ func TestAReplayMayDifferFromAnotherBuild(t *testing.T) {
 }
 
 func TestTailsThatRetentionEmptiedAreCounted(t *testing.T) {
-	for name, lose := range map[string]func(*world){"from the checkpoint": func(*world) {}, "from nothing": (*world).flushRedis} {
+	for name, lose := range map[string]func(*world){"from the checkpoint": func(*world) {}, "after a flush": (*world).flushRedis} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 1)
 			w.createTopic(w.points(), nil)

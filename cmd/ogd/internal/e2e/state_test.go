@@ -179,6 +179,7 @@ func TestABackupTakenAfterAResumeRestores(t *testing.T) {
 	w.run()
 	w.expire(w.input(), 0, 5)
 	w.flushRedis()
+	w.loseSnapshots()
 	in := w.start()
 	w.wantStopped(0, "ogd state resume")
 	w.resume()
@@ -189,7 +190,7 @@ func TestABackupTakenAfterAResumeRestores(t *testing.T) {
 	w.must(w.importBackup(backup))
 	w.steps(0, "k", 1)
 	w.start()
-	w.wantRound("k", 12)
+	w.wantRound("k", 7)
 }
 
 func TestARestoreForgetsLaterHomelessKeys(t *testing.T) {
@@ -206,12 +207,13 @@ func TestARestoreForgetsLaterHomelessKeys(t *testing.T) {
 	w.wantRound("k", 12)
 }
 
-func TestEvictedHomelessKeysStopTheStream(t *testing.T) {
+func TestEvictedHomelessKeysWithNoSnapshotStopTheStream(t *testing.T) {
 	w := newWorld(t, 1)
 	w.steps(0, "k", 10)
 	w.run()
 	w.must(w.rehome())
 	w.evict("*:unsettled")
+	w.loseSnapshots()
 	w.start()
 	w.wantStopped(0, "lost keys that were waiting for a home")
 	w.resume()
@@ -237,7 +239,7 @@ func TestARollbackPastAnImportStops(t *testing.T) {
 func TestACorruptKeyDoesNotWedgeARehome(t *testing.T) {
 	w := newWorld(t, 2)
 	w.steps(0, "k", 10)
-	w.run()
+	w.runAndSnapshot()
 	want := w.lastPoint("k")
 	w.must(w.redis.Client.HSet(t.Context(), w.hash(0), "k:k", "not a state at all").Err())
 	wantText(t, fmt.Sprint(w.rehome()), "corrupt", "ogd state resume")

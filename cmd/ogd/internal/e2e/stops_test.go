@@ -11,10 +11,12 @@ import (
 func TestInputLostToRetentionStopsOnlyItsPartition(t *testing.T) {
 	w := newWorld(t, 2)
 	w.steps(0, "k", 10)
-	w.crashAfter(func() { w.steps(0, "k", 10) })
+	w.run()
 	want := w.lastPoint("k")
+	w.crashAfter(func() { w.steps(0, "k", 10) })
 	w.steps(0, "k", 10)
 	w.expire(w.input(), 0, 30)
+	w.loseSnapshots()
 	in := w.start()
 	w.wantStopped(0, "offsets 10 to 29 were lost to retention", "ogd state resume")
 	w.ask(1, "other")
@@ -26,30 +28,40 @@ func TestInputLostToRetentionStopsOnlyItsPartition(t *testing.T) {
 	_, status := in.get("/v1/streams")
 	wantText(t, status, `"stop_code":"input_expired","stopped":"input offsets 10 to 29`)
 
-	wantText(t, w.ogd(0, "state", "resume"), "offsets 20 to 29 are lost", "last published point")
+	wantText(t, w.ogd(0, "state", "resume"), "offsets 20 to 29 are lost", "offsets 10 to 19 were answered")
 	w.wantPoint(w.ask(0, "k"), want)
 	in.ready()
 }
 
-func TestRedisAndTheInputAreBothLost(t *testing.T) {
+func TestRedisTheInputAndTheSnapshotsAreAllLost(t *testing.T) {
 	w := newWorld(t, 1)
 	w.steps(0, "k", 20)
-	w.steps(0, "deleted", 3)
-	w.send(record(0, "deleted", `{"op":"delete"}`))
 	w.run()
-	want := w.lastPoint("k")
 	w.expire(w.input(), 0, 10)
 	w.flushRedis()
+	w.loseSnapshots()
 	w.start()
-	w.wantStopped(0, "Redis has lost the checkpoint", "below offset 10 is gone")
-	wantText(t, w.resume(), "goes on from input offset 24")
-	w.wantPoint(w.ask(0, "k"), want)
-	if p := w.ask(0, "deleted"); p.Round != 1 || len(w.read(w.points())[0]) != 26 {
-		t.Errorf("the deleted key is at %v, among %d records", p, len(w.read(w.points())[0]))
-	}
-	// What resume made cannot be made again from the input.
+	w.wantStopped(0, "[state_lost]", "no snapshot", "below offset 10 is gone")
+	wantText(t, w.resume(), "Its keys are lost", "goes on from input offset 10")
+	// What resume made cannot be made again from the input, but it has a snapshot.
 	w.flushRedis()
-	w.wantStopped(0, "cannot be rebuilt from the input")
+	if p := w.ask(0, "k"); p.Round != 11 || len(w.read(w.points())[0]) != 21 {
+		t.Errorf("the key is at %v, among %d records", p, len(w.read(w.points())[0]))
+	}
+}
+
+func TestAResumeGoesOnFromASnapshotThatTheInputHasLeftBehind(t *testing.T) {
+	w := newWorld(t, 1)
+	w.steps(0, "k", 10)
+	w.runAndSnapshot()
+	w.steps(0, "k", 10)
+	w.run()
+	w.expire(w.input(), 0, 13)
+	w.flushRedis()
+	w.start()
+	w.wantStopped(0, "[input_expired]")
+	wantText(t, w.resume(), "offsets 10 to 12 were answered")
+	w.wantRound("k", 18)
 }
 
 func TestARebuildThatDiffersStops(t *testing.T) {
@@ -58,6 +70,7 @@ func TestARebuildThatDiffersStops(t *testing.T) {
 	w.run()
 	before := w.published()
 	w.flushRedis()
+	w.loseSnapshots()
 	// Another group has no history of models, and this one rejects every event.
 	w.group, w.model = w.group+"2", "{dimension: 2, set: {type: simplex}}"
 	in := w.start()
@@ -70,23 +83,30 @@ func TestARebuildThatDiffersStops(t *testing.T) {
 	w.wantExactlyOnce()
 }
 
-func TestACorruptValueStopsAndIsSeeded(t *testing.T) {
+func TestACorruptValueIsRepairedFromASnapshotOrStops(t *testing.T) {
 	for field, message := range map[string]string{"k:k": `key "k" is corrupt`, "position": "checkpoint is corrupt", "models": "checkpoint is corrupt"} {
 		t.Run(field, func(t *testing.T) {
 			w := newWorld(t, 1)
+			damage := func() {
+				stored := w.dumpRedis()
+				value := []byte(stored[w.hash(0)][field])
+				value[len(value)/2] ^= 1
+				stored[w.hash(0)][field] = string(value)
+				w.restoreRedis(stored)
+				w.steps(0, "k", 1)
+			}
 			w.steps(0, "k", 10)
+			w.runAndSnapshot()
+			damage()
 			w.run()
-			want := w.lastPoint("k")
-			stored := w.dumpRedis()
-			value := []byte(stored[w.hash(0)][field])
-			value[len(value)/2] ^= 1
-			stored[w.hash(0)][field] = string(value)
-			w.restoreRedis(stored)
-			w.send(record(0, "k", `{"op":"get"}`))
+			w.wantExactlyOnce()
+
+			damage()
+			w.loseSnapshots()
 			w.start()
-			w.wantStopped(0, message)
-			w.resume()
-			w.wantPoint(w.ask(0, "k"), want)
+			w.wantStopped(0, "[state_corrupt]", message)
+			wantText(t, w.resume(), "again")
+			w.ask(0, "k")
 		})
 	}
 }
@@ -167,6 +187,7 @@ func TestResumeAnswersNothingTwice(t *testing.T) {
 	w.expire(w.input(), 0, 10)
 	w.expire(w.points(), 0, -1)
 	w.flushRedis()
+	w.loseSnapshots()
 	w.start()
 	w.wantStopped(0, "ogd state resume")
 	w.resume()

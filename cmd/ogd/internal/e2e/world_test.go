@@ -48,6 +48,16 @@ type world struct {
 	name, group, model, redisURL, extra string
 	// sources is the stream's list, and otherStreams starts with a comma.
 	sources, otherStreams string
+	// settings are more of the stream's, and start with a comma.
+	settings string
+
+	// trimmed holds the records that [world.trim] has removed.
+	trimmed map[topicPartition][]*kgo.Record
+}
+
+type topicPartition struct {
+	topic     string
+	partition int
 }
 
 // newWorld starts the servers, and creates the input topic.
@@ -66,6 +76,7 @@ func worldOn(t *testing.T, kafka *testenv.KafkaCluster, redis *testenv.RedisServ
 	w := &world{
 		t: t, kafka: kafka, redis: redis, rng: rand.New(rand.NewPCG(1, 2)), partitions: partitions,
 		name: kafka.Name(name), group: kafka.Name(name + "-group"), model: ballModel, redisURL: redis.URL,
+		trimmed: map[topicPartition][]*kgo.Record{},
 	}
 	w.reconnect()
 	w.createTopic(w.input(), nil)
@@ -117,8 +128,8 @@ func (w *world) yaml() string {
 kafka: {brokers: ["%s"], group: %s, session_timeout: %v}
 redis: {url: %q}
 http: {listen: "127.0.0.1:0"}
-streams: [{name: %s, model: %s, sources: %s}%s]
-%s`, strings.Join(w.kafka.Brokers, `","`), w.group, w.kafka.SessionTimeout, w.redisURL, w.name, w.model, cmp.Or(w.sources, "[]"), w.otherStreams, w.extra)
+streams: [{name: %s, model: %s, sources: %s%s}%s]
+%s`, strings.Join(w.kafka.Brokers, `","`), w.group, w.kafka.SessionTimeout, w.redisURL, w.name, w.model, cmp.Or(w.sources, "[]"), w.settings, w.otherStreams, w.extra)
 }
 
 func (w *world) config() *config.Config {
