@@ -32,6 +32,8 @@
 //     the next owner where a changed model may start.
 //  6. Once a second: wait until every append is acknowledged, and then save the
 //     changed keys with the offset (save.go).
+//  7. Every few minutes, in the background: copy what has changed in Redis to the
+//     state topic (snapshot.go). If Redis loses it, step 1 loads that (restore.go).
 //
 // Any doubt, such as a lost claim or a refused sequence number, leads back to
 // step 1 (partition.go). What that cannot put right stops the partition with a

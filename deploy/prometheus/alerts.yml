@@ -73,6 +73,16 @@ groups:
           summary: Partitions of {{ $labels.stream }} have kept recovering for half an hour.
           cure: Look for instances that restart or pause for longer than kafka.session_timeout, and for Redis failovers.
 
+      - alert: OgdSnapshotStale
+        expr: |
+          max by (stream) (ogd_snapshot_age_seconds) > 7200
+          or sum by (stream) (rate(ogd_snapshot_failures_total[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Snapshots of {{ $labels.stream }} fail or are old, so Redis may hold the only copy of its state.
+          cure: Run ogd check for the cause, and see that ogd may create, read and write the stream's state topic.
+
       - alert: OgdChecksumWaived
         expr: sum by (stream) (increase(ogd_checksum_waivers_total[30m])) > 0
         labels: {severity: warning}

@@ -121,6 +121,27 @@ tests:
               summary: Partitions of bad have kept recovering for half an hour.
               cure: Look for instances that restart or pause for longer than kafka.session_timeout, and for Redis failovers.
 
+  - name: snapshots that are old or keep failing, against one that failed once
+    interval: 1m
+    input_series:
+      - {series: 'ogd_snapshot_age_seconds{stream="old"}', values: 7200+60x20}
+      - {series: 'ogd_snapshot_age_seconds{stream="good"}', values: 0+60x10 0+60x9}
+      - {series: 'ogd_snapshot_failures_total{stream="failing"}', values: 0+6x20}
+      - {series: 'ogd_snapshot_failures_total{stream="good"}', values: 0 1x19}
+    alert_rule_test:
+      - {alertname: OgdSnapshotStale, eval_time: 10m}
+      - alertname: OgdSnapshotStale
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, stream: old}
+            exp_annotations:
+              summary: Snapshots of old fail or are old, so Redis may hold the only copy of its state.
+              cure: Run ogd check for the cause, and see that ogd may create, read and write the stream's state topic.
+          - exp_labels: {severity: warning, stream: failing}
+            exp_annotations:
+              summary: Snapshots of failing fail or are old, so Redis may hold the only copy of its state.
+              cure: Run ogd check for the cause, and see that ogd may create, read and write the stream's state topic.
+
   - name: a waived checksum
     interval: 1m
     input_series:

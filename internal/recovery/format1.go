@@ -30,7 +30,6 @@ var format1Stops = []struct {
 	{`Redis has lost the checkpoint, and keys`, StateLost},
 	{`Redis has lost the checkpoint, and a rebuild`, StateLost},
 	{`the checkpoint belongs to another`, OtherGroup},
-	{`ogd state resume has not finished`, ResumeUnfinished},
 	{`ogd state \S+ has not finished`, CommandUnfinished},
 	{`the stored keys cannot move`, ModelRefused},
 	{`the checkpoint's model is not valid`, LaterRelease},

@@ -152,9 +152,6 @@ func startOver(f Facts, metadata *checkpoint.Metadata) (*checkpoint.Checkpoint, 
 
 // checkInput stops unless the input can be read on from the checkpoint.
 func checkInput(f Facts, c *checkpoint.Checkpoint, metadata *checkpoint.Metadata) error {
-	if c.Unfinished == "resume" {
-		return stop(ResumeUnfinished, "ogd state resume has not finished")
-	}
 	if c.Unfinished != "" {
 		return stop(CommandUnfinished, "ogd state %s has not finished", c.Unfinished)
 	}

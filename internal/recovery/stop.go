@@ -30,7 +30,6 @@ const (
 
 	OtherGroup        Code = "other_group"
 	CommandUnfinished Code = "command_unfinished"
-	ResumeUnfinished  Code = "resume_unfinished"
 	ModelRefused      Code = "model_refused"
 	LaterRelease      Code = "later_release"
 )
@@ -66,7 +65,6 @@ var cures = map[Code]cure{
 
 	OtherGroup:        {"set kafka.group back, or stop that group and move the stream with ogd state resume", true},
 	CommandUnfinished: {"let it finish, or run it again", false},
-	ResumeUnfinished:  {"let it finish, or run it again", true},
 	ModelRefused:      {"mend the model as the cause says, and restart this instance", false},
 	LaterRelease:      {"run the release that wrote it, or a later one", false},
 }
@@ -91,9 +89,11 @@ func (s *Stop) Message() string { return s.Cause + "; " + s.Cure }
 // a person or an earlier release can also read.
 func (s *Stop) Error() string { return "[" + string(s.Code) + "] " + s.Message() }
 
-// Resumable reports whether `ogd state resume` may restart the partition. It
-// is false for a code that this release does not know.
-func (s *Stop) Resumable() bool { return cures[s.Code].resumable }
+// Resumable reports whether `ogd state resume` may restart the partition, as it may
+// after a resume that was cut short. It is false for a code that this release does not know.
+func (s *Stop) Resumable() bool {
+	return cures[s.Code].resumable || s.Code == CommandUnfinished && strings.HasPrefix(s.Cause, "ogd state resume ")
+}
 
 // ParseStop reads a stored stop. It returns nil for the empty text of a
 // partition that has not stopped.

@@ -106,7 +106,7 @@ var stops = []struct {
 
 	{OtherGroup, `"theirs"`, func(*scene) error { return AfterClaim(store.Head{Group: "theirs"}.CheckGroup("ours")) }},
 	{CommandUnfinished, "rehome", atTakeover(func(s *scene) { s.saved.Unfinished = "rehome" })},
-	{ResumeUnfinished, "resume", atTakeover(func(s *scene) { s.saved.Unfinished = "resume" })},
+	{CommandUnfinished, "resume", atTakeover(func(s *scene) { s.saved.Unfinished = "resume" })},
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model = ball(4, 1) })},
 	{ModelRefused, "cannot move", atTakeover(func(s *scene) { s.Stream.Model, s.Head.Keys, s.Head.Mark = ball(4, 1), 0, 10 })},
 	{LaterRelease, "torus", atTakeover(func(s *scene) { s.saved.Models[0].Model.Set.Type = "torus" })},
@@ -169,7 +169,7 @@ var mergedCodes = map[string]Code{
 	"input_truncated": TopicTruncated, "output_truncated": TopicTruncated, "output_ahead": TopicTruncated,
 	"checkpoint_corrupt": StateCorrupt, "key_corrupt": StateCorrupt,
 	"homeless_keys_lost": StateLost, "rebuild_input_expired": StateLost, "rebuild_after_edit": StateLost, "rebuild_differs": StateLost,
-	"too_few_partitions": PartitionsChanged, "model_invalid": LaterRelease,
+	"too_few_partitions": PartitionsChanged, "model_invalid": LaterRelease, "resume_unfinished": CommandUnfinished,
 }
 
 // The file has a line for each stop of the first release: a name for it, and the
