@@ -1,12 +1,10 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"time"
-
-	"github.com/ogd/ogd/internal/checkpoint"
-	"github.com/ogd/ogd/store"
 )
 
 // measureSnapshot gives the cost of the dearest snapshot: a new owner's, which copies
@@ -17,7 +15,8 @@ func measureSnapshot(l *lab) (figures []figure, err error) {
 		if _, _, err := t.serve(t.keys); err != nil {
 			return err
 		}
-		if err := t.awaitSnapshots(time.Now()); err != nil {
+		time.Sleep(checkpointWait)
+		if err := t.awaitSnapshots(time.Time{}); err != nil {
 			return err
 		}
 		t.process.stop()
@@ -54,12 +53,17 @@ func measureSnapshot(l *lab) (figures []figure, err error) {
 func (t *trial) awaitSnapshots(after time.Time) error {
 	return t.process.await(t.ctx, func() (bool, error) {
 		for index := range t.partitions {
-			fields, err := t.redis.HMGet(t.ctx, fmt.Sprintf("ogd:{%s:%d}", t.stream, index), "position", "models").Result()
-			if err != nil {
-				return false, err
+			position := t.redis.HGet(t.ctx, fmt.Sprintf("ogd:{%s:%d}", t.stream, index), "position").Val()
+			var c struct {
+				Offset   int64
+				Snapshot struct {
+					Offset  int64
+					TakenAt time.Time `json:"taken_at"`
+				}
 			}
-			c, _ := checkpoint.Read(store.Head{Position: fmt.Append(nil, fields[0]), Models: fmt.Append(nil, fields[1])})
-			if c == nil || c.Snapshot.Offset < c.Offset || c.Snapshot.TakenAt.Before(after) {
+			const headerBytes = 5 // a format and a checksum, before the JSON
+			err := json.Unmarshal([]byte(position[min(len(position), headerBytes):]), &c)
+			if err != nil || c.Snapshot.Offset < c.Offset || c.Snapshot.TakenAt.Before(after) {
 				return false, nil
 			}
 		}

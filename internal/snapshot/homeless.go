@@ -47,16 +47,20 @@ func (p Partition) findHomeless(ctx context.Context, id string) (*Manifest, erro
 }
 
 // requireHomelessCopy comes before a snapshot that relies on that copy. There is none
-// after an upgrade, or if the topic was lost. Only partition 0 then writes it, since a
-// second copy could lack keys that were adopted after a snapshot.
+// after an upgrade, or if the topic was lost. While there are such keys, only partition 0
+// writes it, since a second copy could lack keys that were adopted after a snapshot.
 func (p Partition) requireHomelessCopy(ctx context.Context, id string) error {
 	if m, err := p.findHomeless(ctx, id); m != nil || err != nil {
 		return err
 	}
-	if _, complete, err := p.Stored.Homeless().Count(ctx); err != nil || p.Index != 0 && complete {
-		return errors.Join(errors.New("waiting until partition 0 has copied the homeless keys"), err)
+	count, _, err := p.Stored.Homeless().Count(ctx)
+	if err != nil {
+		return err
 	}
-	_, err := p.CopyHomeless(ctx, id)
+	if p.Index != 0 && count > 0 {
+		return errors.New("waiting until partition 0 has copied the homeless keys")
+	}
+	_, err = p.CopyHomeless(ctx, id)
 	return err
 }
 

@@ -114,9 +114,8 @@ func isManifest(r *kafkaio.Record) bool { return bytes.HasSuffix(r.Key, []byte(m
 // backwards in growing spans. No later manifest can lie before the offset at which
 // the best so far began.
 func (l *stateLog) find(ctx context.Context, kind string, matches func(*Manifest) bool) (best *Manifest, err error) {
-	const longestSpan = 256
-	for to, span := l.end, int64(4); to > l.start && (best == nil || to > best.Began); to, span = to-span, min(2*span, longestSpan) {
-		err := l.each(ctx, to-span, to, func(r *kafkaio.Record) error {
+	for floor, to, span := l.start, l.end, int64(4); to > floor; to, span = to-span, 2*span {
+		err := l.each(ctx, max(floor, to-span), to, func(r *kafkaio.Record) error {
 			if !isOfKind(r, kind) || !isManifest(r) {
 				return nil
 			}
@@ -127,7 +126,7 @@ func (l *stateLog) find(ctx context.Context, kind string, matches func(*Manifest
 			}
 			m.Topic, m.End = stream.Identity(l.topic), r.Offset+1
 			if err == nil && matches(m) && (best == nil || later(m, best)) {
-				best = m
+				best, floor = m, max(floor, m.Began)
 			}
 			return nil
 		})
@@ -182,4 +181,15 @@ func (l *stateLog) sweep(ctx context.Context, kind string, from, to int64) error
 		return a.add(ctx, r.Key, nil)
 	})
 	return cmp.Or(err, a.flush(ctx))
+}
+
+// discard deletes a series' records from a number on. No manifest may count them.
+func (l *stateLog) discard(ctx context.Context, m *Manifest, from int) error {
+	a := appender{log: l}
+	for number := from; number < m.Records; number++ {
+		if err := a.add(ctx, m.recordKey(number), nil); err != nil {
+			return err
+		}
+	}
+	return a.flush(ctx)
 }

@@ -114,7 +114,7 @@ func (w *Writer) take(ctx context.Context, p Partition, l *stateLog, claim *stor
 	if adding {
 		m.Series, m.Records, m.From = last.Series, last.Records, last.From
 	}
-	e := &encoder{appender: appender{log: l}, manifest: m}
+	e, firstRecord := &encoder{appender: appender{log: l}, manifest: m}, m.Records
 	rest, err := w.copier.Copy(ctx, func(fields []store.Field) error {
 		if err := checkKeys(fields); err != nil {
 			return err
@@ -122,6 +122,8 @@ func (w *Writer) take(ctx context.Context, p Partition, l *stateLog, claim *stor
 		return e.write(ctx, fields)
 	})
 	if err != nil {
+		// Snapshots that keep failing must not fill the topic. What stays is swept later.
+		_ = l.discard(ctx, m, firstRecord)
 		return err
 	}
 	c, err := checkpoint.Read(store.Head{Position: rest.Position, Models: rest.Models})
