@@ -15,6 +15,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/ogd/ogd/internal/checkpoint"
+	"github.com/ogd/ogd/internal/kafkaio"
 	"github.com/ogd/ogd/internal/snapshot"
 	"github.com/ogd/ogd/internal/testenv"
 )
@@ -84,11 +85,13 @@ func (w *world) trim(topic string, old func(*kgo.Record) bool) {
 // trimToSnapshots removes the input and the dead letters that the last snapshots cover.
 func (w *world) trimToSnapshots() {
 	w.t.Helper()
-	tool, _ := w.tool()
-	defer tool.Kafka.Close()
+	cfg := w.config()
+	kafka, err := kafkaio.New(cfg.Kafka, nil)
+	w.must(err)
+	defer kafka.Close()
 	covered := make([]int64, w.partitions)
 	for p := range covered {
-		m, err := snapshot.Partition{Kafka: tool.Kafka, Stream: tool.Stream, Index: p}.Find(w.timeout())
+		m, err := snapshot.Partition{Kafka: kafka, Stream: cfg.Streams[streamIndex], Index: p}.Find(w.timeout())
 		if w.must(err); m != nil {
 			covered[p] = m.Offset
 		}
