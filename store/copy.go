@@ -44,7 +44,7 @@ const (
 )
 
 // ErrCopyBroken means that a copy has missed changes, and must start again.
-var ErrCopyBroken = errors.New("the copy lost track of the partition: Redis lost data, or another copy began, or keys changed faster than they could be read")
+var ErrCopyBroken = errors.New("the copy lost track of the partition: Redis restarted or lost data, or another copy began, or keys changed faster than they could be read")
 
 // Copier reads whole partitions. It is not safe for concurrent use.
 type Copier struct {
@@ -114,11 +114,18 @@ return {tracked and 'changes' or 'all'}`)
 
 // ARGV[4] and ARGV[5] are the cursor and count of the scan, which is over if the
 // count is 0. ARGV[6] is the cursor in the list. The list has two fields of its own.
+//
+// A cursor means nothing to another server, or to the same after a restart, where the
+// scan would skip fields although no data was lost. So the cursor travels with the
+// server's run_id, as ARGV[7].
 var copyStepScript = copyScript(`
 if not tracked then return {'broken'} end
 keep(` + strconv.Itoa(changesDuringCopy) + `)
 local page, changed, cursor = {'0', {}}, {}, ARGV[6]
 if ARGV[5] ~= '0' then page = redis.call('HSCAN', KEYS[1], ARGV[4], 'COUNT', ARGV[5]) end
+page[3] = ''
+if ARGV[4] ~= '0' or page[1] ~= '0' then page[3] = string.match(redis.call('INFO', 'server'), 'run_id:%w+') or '' end
+if ARGV[4] ~= '0' and page[3] ~= ARGV[7] then return {'broken'} end
 local allowed, count, bytes = page[1] == '0' and 2 or ` + strconv.Itoa(catchUpAbove) + `, 0, 0
 local function room() return count < ` + strconv.Itoa(2*changedFields) + ` and bytes < ` + strconv.Itoa(changedBytes) + ` end
 while room() and redis.call('HLEN', KEYS[2]) > allowed do
@@ -177,18 +184,18 @@ func (c *Copier) Begin(ctx context.Context, claim *Claim, changesOnly bool) (isC
 // time. A field may come several times, and its last value holds. Copy returns
 // the position, models and common state that belong with those last values.
 func (c *Copier) Copy(ctx context.Context, visit func([]Field) error) (Change, error) {
-	var cursor, changesCursor any = "0", "0"
+	var cursor, changesCursor, server any = "0", "0", ""
 	// The first pages are short, in case the keys are large.
 	for count := 8; ; {
 		if !c.scanning {
 			count = 0
 		}
-		reply, err := c.run(ctx, copyStepScript, cursor, count, changesCursor)
+		reply, err := c.run(ctx, copyStepScript, cursor, count, changesCursor, server)
 		if err != nil {
 			return Change{}, err
 		}
 		page := reply[1].([]any)
-		cursor, changesCursor = page[0], reply[3]
+		cursor, server, changesCursor = page[0], page[2], reply[3]
 		c.scanning = cursor != "0"
 		fields := appendFields(nil, page[1].([]any))
 		if SizeBytes(fields) < scanBytes {

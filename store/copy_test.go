@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"sync"
 	"testing"
 
 	"github.com/ogd/ogd/internal/testenv"
@@ -74,7 +75,7 @@ func TestACopyIsOfOneMoment(t *testing.T) {
 		}
 	}
 	begin(false)
-	b.copy(copier, 100)
+	b.copy(copier, 20)
 	begin(true)
 	b.copy(copier, 0)
 	b.save(3)
@@ -99,8 +100,30 @@ func TestACopyIsOfOneMoment(t *testing.T) {
 	_, err := export.Begin(ctx, nil, false)
 	must(t, err)
 	clear(b.copied)
-	b.copy(export, 100)
+	b.copy(export, 20)
 	if left := server.Client.Keys(ctx, "*export*").Val(); len(left) > 0 {
 		t.Errorf("the export left %v", left)
+	}
+}
+
+func TestARestartBreaksAScanThoughNoDataIsLost(t *testing.T) {
+	server := testenv.RealRedis(t)
+	ctx, p := t.Context(), open(t, store.Config{URL: server.URL}).Stream("s").Partition(0)
+	b := &busyPartition{t: t, claim: claim(t, p), rng: rand.New(rand.NewPCG(1, 2)), held: map[string]string{}}
+	b.save(2000)
+	copier := p.SnapshotCopier()
+	_, err := copier.Begin(ctx, b.claim, false)
+	must(t, err)
+	restart := sync.OnceFunc(func() {
+		server.Save()
+		server.Stop()
+		server.Start()
+	})
+	_, err = copier.Copy(ctx, func([]store.Field) error {
+		restart()
+		return nil
+	})
+	if !errors.Is(err, store.ErrCopyBroken) {
+		t.Errorf("got %v", err)
 	}
 }
