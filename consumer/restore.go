@@ -31,6 +31,9 @@ func (p *partition) decide(ctx context.Context, facts *recovery.Facts, claim *st
 	if facts.Head, err = p.stored.Head(ctx); err != nil {
 		return nil, err
 	}
+	if facts.Head.Token != claim.Token() {
+		return nil, store.ErrClaimLost
+	}
 	return recovery.Decide(*facts)
 }
 
