@@ -86,7 +86,7 @@ func (r *Reader) Shared(offset int64) bool { return r.history.model(r.history.at
 
 // LoadCommon gives the reader the partition's common state, as [Engine.LoadCommon] takes it.
 func (r *Reader) LoadCommon(state []byte) error {
-	e := Engine{history: r.history}
+	e := Engine{history: r.history, common: common{forwarded: forwardedPositions{}}}
 	err := e.LoadCommon(state)
 	r.shared = e.common.shared
 	return err
