@@ -253,6 +253,7 @@ func TestACorruptKeyDoesNotWedgeARehome(t *testing.T) {
 // The file was written by the first release, and must never be written again.
 func TestTheFirstFormatStillOpens(t *testing.T) {
 	w := newWorld(t, 1)
+	w.model = "{dimension: 3, set: {type: ball, radius: 1}, rule: {type: adaptive}}" // that release's default
 	backup, err := os.ReadFile("testdata/backup-v1.jsonl")
 	w.must(err)
 	w.must(w.importBackup(backup))
