@@ -165,7 +165,8 @@ type Change struct {
 // A script that fails keeps its earlier writes, so the position is blanked
 // first and written last: half a save reads as corrupt, never as a checkpoint.
 // That first write is also the one that a full Redis refuses. Fields go in
-// runs of 1,000, because unpack fails near 8,000.
+// runs of 1,000, because unpack fails near 8,000. A lost part lowers the count of
+// keys, which must stay apart from the -1 of a lost claim.
 var saveScript = redis.NewScript(`
 local claim = redis.call('HGET', KEYS[1], 'claim')
 local first = 8
@@ -193,7 +194,7 @@ local keys = redis.call('HLEN', KEYS[1]) - (redis.call('HGET', KEYS[1], 'parts')
 for _, name in ipairs({'common','` + strings.Join(headFields, "','") + `'}) do
   keys = keys - redis.call('HEXISTS', KEYS[1], name)
 end
-return keys`)
+return math.max(keys, 0)`)
 
 // Save applies the change in one atomic step. After an error other than
 // [ErrClaimLost], call it again with the same change or give up the claim.
