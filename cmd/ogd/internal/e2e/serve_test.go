@@ -177,7 +177,9 @@ func TestADeadLetterKeepsItsEventAndNamesTheCause(t *testing.T) {
 			t.Errorf("dead letter %d is %q with %q", i, r.Key, r.Headers)
 		}
 	}
-	if stored := w.dumpRedis(); len(letters) != len(causes) || len(stored) != 1 || stored[w.hash(0)]["k:k"] != "" {
+	stored := w.dumpRedis()
+	delete(stored, w.hash(0)+":changes") // which is there once a snapshot has begun
+	if len(letters) != len(causes) || len(stored) != 1 || stored[w.hash(0)]["k:k"] != "" {
 		t.Errorf("%d dead letters, and Redis holds %q", len(letters), stored)
 	}
 }
