@@ -10,7 +10,7 @@ cp "$(go env GOROOT)/LICENSE" "$out/go.LICENSE"
 
 # The archives for every system get the same files, so the list has the modules of each.
 modules=$(for system in linux darwin; do
-  GOOS=$system CGO_ENABLED=0 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/ogd || exit
+  GOFLAGS= GOOS=$system CGO_ENABLED=0 go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/ogd || exit
 done)
 echo "$modules" | sort -u | while read -r path dir; do
   # A module may hold others' code, with their licences, in its subdirectories.
