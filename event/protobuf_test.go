@@ -121,7 +121,7 @@ func TestTheLastOfARepeatedProtobufFieldWins(t *testing.T) {
 		t.Errorf("got the loss %v, and %v", e.Loss, err)
 	}
 	first := marshal(t, &eventpb.Event{Op: eventpb.Event_OP_CONFIGURE, Set: `{"type":"ball","radius":1}`})
-	twice = append(first, marshal(t, &eventpb.Event{Set: `{"type":"box"}`})...)
+	twice = slices.Concat(first, marshal(t, &eventpb.Event{Set: `{"type":"box"}`}))
 	if err := e.Decode(Protobuf, nil, twice); err != nil || e.Set.Type != "box" || e.Set.Radius != 0 {
 		t.Errorf("got the set %+v, and %v", e.Set, err)
 	}

@@ -67,7 +67,7 @@ func exerciseParts(t *testing.T, p store.Partition, c *store.Claim) {
 		}
 		return nil
 	}))
-	if got := fmt.Sprint(found[0] == nil, found[1] == nil, found[2], head(t, p).Parts, len(scanned), scanned[name(7)]); got != "true false [50] 8999 8999 true" {
+	if got := fmt.Sprint(found[0] == nil, found[1] == nil, string(found[2]) == "2", head(t, p).Parts, len(scanned), scanned[name(7)]); got != "true false true 8999 8999 true" {
 		t.Fatalf("got %s", got)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 
@@ -85,7 +86,7 @@ func simulateADay(schemaID int) (records []*kgo.Record, err error) {
 			return nil, err
 		}
 		visitor := []byte(strconv.Itoa(random.IntN(5000))) // Neither topic is keyed by shop.
-		records = append(records, &kgo.Record{Topic: impressionsTopic, Key: visitor, Value: append(header[:len(header):len(header)], impression...)})
+		records = append(records, &kgo.Record{Topic: impressionsTopic, Key: visitor, Value: slices.Concat(header, impression)})
 
 		if logOdds := s.intercept + s.discount*discount + s.position*float64(position); random.Float64() > 1/(1+math.Exp(-logOdds)) {
 			continue

@@ -1,6 +1,9 @@
 package parts
 
-import "unsafe"
+import (
+	"slices"
+	"unsafe"
+)
 
 // maxInsideBytes is the most memory of parts that are stored inside their key.
 // Below it, fields of their own would cost the store more than they save.
@@ -172,8 +175,8 @@ func (s *Set) Unload(kind Kind) {
 	if s.Len(kind) == 0 || !s.apart {
 		return
 	}
-	for i := len(s.held) - 1; i >= 0; i-- {
-		if p := s.held[i]; p.series.kind == kind && !p.unsaved {
+	for _, p := range slices.Backward(s.held) {
+		if p.series.kind == kind && !p.unsaved {
 			s.release(p)
 		}
 	}

@@ -133,7 +133,7 @@ type Upgrader interface {
 	Upgrade(to, from *State, version int, w *Scratch)
 }
 
-// The arguments of a rule's methods.
+// Layout, State, Feedback and Scratch are the arguments of a rule's methods.
 type (
 	Layout   = step.Layout
 	State    = step.State
