@@ -192,22 +192,10 @@ func (r *Dense) take(k *denseKey, s *step.State, f *step.Feedback) {
 }
 
 func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
-	var size float64
-	var parts perModel
-	for i, x := range k.values {
-		c := &k.columns[i]
-		for m := range modelCount {
-			z := x - c.centres[m]
-			k.models[m].deviations[i] = z
-			parts[m] += c.weights[m] * z
-		}
-		size += (x - c.centre) * c.precision * (x - c.centre)
-	}
 	h := &k.commonHead
 	now := r.forecast(h)
 	for m := range k.models {
-		k.models[m].featurePart = parts[m]
-		now.models[m] = k.filters[m].level + parts[m]
+		now.models[m] = k.models[m].predict(k.columns, k.values)
 	}
 	countBefore := h.meanLabel
 	row, ok := r.admit(h, f, h.label.centre+now.base())
@@ -226,13 +214,16 @@ func (r *Dense) learn(k *denseKey, f *step.Feedback, round, delay float64) {
 	}
 	lessons := r.judge(h, row, &now, &then)
 
+	size, follow := 0.0, min(row.weight/min(h.weights.total+1, centreWindow), 1)
+	for i, x := range k.values {
+		c := &k.columns[i]
+		z := x - c.centre
+		size += z * c.precision * z
+		c.centre += follow * z
+	}
 	k.size += clamp(size-k.size, spikeSquare+k.size) / centreWindow
 	for m := range k.models {
 		k.models[m].learn(&r.objective, h, k.columns, &lessons[m], 1+k.size)
-	}
-	follow := min(row.weight/min(h.weights.total+1, centreWindow), 1)
-	for i, x := range k.values {
-		k.columns[i].centre += follow * (x - k.columns[i].centre)
 	}
 	if !r.classifier && r.tail == 0 && k.stillSpread.add(r.miss(h.label.centre+now.models[still], &row), h, row.weight) > restartRatio*row.spread &&
 		h.blend.mixture[still] < h.blend.mixture[slow]/100 {

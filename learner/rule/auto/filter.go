@@ -60,6 +60,19 @@ func (m *model) restrain(columns []column, i int) {
 	m.covariance.subtract(gains, (1-keep)/variance)
 }
 
+// predict notes a row's deviations, and returns the prediction for it, from the origin.
+func (m *model) predict(columns []column, values []float64) float64 {
+	index, deviations, sum := m.index, m.deviations[:len(values)], 0.0
+	for i, x := range values {
+		c := &columns[i]
+		z := x - c.centres[index]
+		deviations[i] = z
+		sum += c.weights[index] * z
+	}
+	m.featurePart = sum
+	return m.level + sum
+}
+
 // learn updates the filter with the row whose deviations it holds. The weights'
 // drift is shared out over a row of the given squared length.
 func (m *model) learn(o *objective, h *commonHead, columns []column, row *example, size float64) {
@@ -79,16 +92,17 @@ func (m *model) learn(o *objective, h *commonHead, columns []column, row *exampl
 	m.variance = m.variance*stay + m.levelDrift*row.elapsed
 
 	m.covariance.subtract(m.gains, u.curvature)
-	index, drift, at := m.index, m.drift*row.elapsed/size, -1
+	index, prior, drift := m.index, m.prior, m.drift*row.elapsed/size
+	numbers, full, at := m.covariance.numbers, m.covariance.full, -1
 	deviations, gains := m.deviations[:len(columns)], m.gains[:len(columns)]
 	for i := range columns {
 		c := &columns[i]
 		c.centres[index] += follow * deviations[i]
 		c.weights[index] += u.pull * gains[i]
-		if at++; i < m.covariance.full {
+		if at++; i < full {
 			at += i
 		}
-		if v := &m.covariance.numbers[at]; *v < m.prior*c.precision {
+		if v := &numbers[at]; *v < prior*c.precision {
 			*v += drift * c.precision
 		}
 	}
