@@ -1,9 +1,9 @@
 package learner
 
 import (
-	"math"
 	"unsafe"
 
+	"github.com/ogd/ogd/internal/prefetch"
 	"github.com/ogd/ogd/learner/rule"
 )
 
@@ -110,18 +110,9 @@ func (l *Learner) SizeBytes() int {
 	return size + l.former.sizeBytes() + l.context.sizeBytes()
 }
 
-// Prefetch brings the start of the learner's numbers into the processor's cache. A
-// caller with a batch of events for many learners can prefetch them all first, so that
-// the waits for memory overlap. The result means nothing, but it must be used, or
-// the compiler drops the reads.
-func (l *Learner) Prefetch() (sum uint64) {
-	const perCacheLine, most = 8, 128
-	last := min(len(l.numbers), most) - 1
-	for i := 0; last >= 0 && i < last+perCacheLine; i += perCacheLine {
-		sum += math.Float64bits(l.numbers[min(i, last)])
-	}
-	return sum
-}
+// Prefetch asks the processor to bring the learner's numbers into its cache. A caller
+// with events for many learners can do so an event or two ahead of each step.
+func (l *Learner) Prefetch() { prefetch.Slice(l.numbers) }
 
 // view points w.state and w.sum at the whole key, with no copy.
 func (l *Learner) view(w *Scratch) *rule.State {

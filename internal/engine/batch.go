@@ -26,7 +26,10 @@ func (e *Engine) Missing(records []Record) []string {
 	for i := range records {
 		r := &records[i]
 		key := e.peekKey(r)
-		r.cell = c.locate(key, e.hashes[i])
+		r.cell, r.ahead = c.locate(key, e.hashes[i]), nil
+		if i >= prefetchAhead {
+			records[i-prefetchAhead].ahead = r
+		}
 		if c.cells[r.cell].entry != nil || !usable(key) {
 			continue
 		}

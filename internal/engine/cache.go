@@ -42,8 +42,7 @@ type cache struct {
 	sizeBytes, dirtyBytes, largestBytes int
 	parts                               parts.Pool
 
-	found      []*entry // for prefetch.go
-	prefetched uint64
+	found []*entry // for prefetch.go
 }
 
 func (c *cache) add(k *entry) {
@@ -72,7 +71,10 @@ func (c *cache) changed(k *entry) {
 }
 
 func (c *cache) recount(k *entry) {
-	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes() + k.parts.SizeBytes() + k.join.SizeBytes()
+	size := entryBytes + (len(k.key)+15)&^15 + k.ids.sizeBytes() + k.published.sizeBytes()
+	if k.parts != nil || k.join != nil {
+		size += k.parts.SizeBytes() + k.join.SizeBytes()
+	}
 	if k.deleted {
 		size += int(unsafe.Sizeof(k.learner))
 	} else {

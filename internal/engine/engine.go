@@ -64,6 +64,9 @@ func New(epochs []Epoch) (*Engine, error) {
 
 // Apply acts on one record. A key that is not in memory is new.
 func (e *Engine) Apply(r *Record) *Result {
+	if r.ahead != nil {
+		e.cache.prefetchRecord(r.ahead)
+	}
 	if r.Forwarded != nil {
 		return e.applyForwarded(r)
 	}
@@ -102,13 +105,14 @@ func (e *Engine) begin(ev *event.Event, offset int64) {
 	e.result.Output.Offset, e.seed = offset, uint64(offset)
 }
 
-func (e *Engine) decode(r *Record) error {
+func (e *Engine) decode(r *Record) (err error) {
 	e.begin(&e.event, r.Offset)
-	decode := (*Engine).decodePlain
 	if r.Forwarded != nil {
-		decode = (*Engine).decodeForwarded
+		err = e.decodeForwarded(r)
+	} else {
+		err = e.decodePlain(r)
 	}
-	if err := decode(e, r); err != nil {
+	if err != nil {
 		return err
 	}
 	return e.setKey(e.event.Key)
@@ -132,6 +136,9 @@ func (e *Engine) setKey(key string) error {
 		return reject(ReasonMissingKey, `the event has no key: give the record one, or put "key" in its value`)
 	}
 	e.result.Output.Key = key
+	if e.config().model.Join() == nil {
+		return nil
+	}
 	return e.readJoinFields()
 }
 
@@ -147,7 +154,9 @@ func (e *Engine) finish(err error) *Result {
 }
 
 func (e *Engine) apply(cell uint64) error {
-	e.readyShared()
+	if e.config().model.Shared() || e.common.shared.common != nil {
+		e.readyShared()
+	}
 	k := e.cache.find(e.result.Output.Key, cell)
 	if e.joining.on || k != nil && k.join != nil {
 		return e.applyCountingJoins(k)
@@ -174,7 +183,9 @@ func (e *Engine) applyTo(k *entry) (_ *entry, err error) {
 	case ev.ID.Text != "":
 		k.ids = k.ids.with(ev, e.config().model.IDWindow())
 	}
-	e.withholdSmallChange(k)
+	if e.config().MinChange > 0 || k.published != nil {
+		e.withholdSmallChange(k)
+	}
 	e.cache.changed(k)
 	return k, nil
 }

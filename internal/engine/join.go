@@ -35,9 +35,6 @@ type failure struct{ error }
 // readJoinFields decides what the event in hand is to the model's join, if there is one.
 func (e *Engine) readJoinFields() (err error) {
 	spec, j, ev := e.config().model.Join(), &e.joining, e.result.Event
-	if spec == nil {
-		return nil
-	}
 	m := &j.match
 	m.Event = join.Event{
 		Role: roleOf(ev, e.config().model.Model), ID: ev.ID.Text, TimeMs: e.timestampMs, Feedback: &ev.Feedback,

@@ -1,49 +1,59 @@
 package engine
 
-// With many keys, reaching one takes a chain of reads from main memory: its
-// cell, its entry, then its name and numbers. Event by event, the processor
-// waits for each in turn, and that takes longer than the event itself. The
-// loops here each read one link for many keys. Those reads do not depend on
-// each other, so they overlap, and the real work then finds them cached.
-//
-// What is read is summed into a field only so that the compiler keeps the reads.
+import "github.com/ogd/ogd/internal/prefetch"
 
-// prefetchAboveBytes is the size below which the keys stay in the processor anyway.
-const prefetchAboveBytes = 256 << 10
+// With many keys, reaching one takes a chain of reads from main memory: its cell,
+// its entry, then its name and numbers. Event by event, the processor would wait for
+// each in turn, and that takes longer than the event itself. So a batch prefetches
+// one link at a time for all of its keys, and each event prefetches the value and the
+// numbers of one that comes a little later.
 
-// prefetchKeys prefetches the keys that have these hashes.
+const (
+	// prefetchAboveBytes is the size below which the keys stay in the processor anyway.
+	prefetchAboveBytes = 256 << 10
+	// prefetchAhead is how many events later that one comes.
+	prefetchAhead = 2
+)
+
+// prefetchKeys prefetches the entries and names of the keys that have these hashes.
 func (c *cache) prefetchKeys(hashes []uint64) {
 	if c.sizeBytes < prefetchAboveBytes {
 		return
 	}
-	var sum uint64
 	for _, hash := range hashes {
-		sum += c.cells[c.wrap(hash)].hash
+		prefetch.Value(&c.cells[c.wrap(hash)])
 	}
-	c.prefetched += sum
-
 	found := c.found[:0]
 	for _, hash := range hashes {
 		for i := c.wrap(hash); c.cells[i].entry != nil; i = c.wrap(i + 1) {
-			if c.cells[i].hash == hash {
-				found = append(found, c.cells[i].entry)
+			if k := c.cells[i].entry; c.cells[i].hash == hash {
+				prefetch.Value(k)
+				found = append(found, k)
 				break
 			}
 		}
 	}
-	c.prefetch(found)
+	for _, k := range found {
+		prefetch.String(k.key)
+	}
 	clear(found)
 	c.found = found
 }
 
-func (c *cache) prefetch(entries []*entry) {
-	var sum uint64
-	for _, k := range entries {
-		// An entry spans three cache lines.
-		sum += uint64(len(k.key)) + uint64(k.learner.Round()) + uint64(k.epoch)
+// prefetchRecord prefetches a record's value, and its key's numbers.
+func (c *cache) prefetchRecord(r *Record) {
+	prefetch.Slice(r.Value)
+	if k := c.cells[c.wrap(r.cell)].entry; k != nil {
+		k.learner.Prefetch()
 	}
-	for _, k := range entries {
-		sum += uint64(k.key[0]) + k.learner.Prefetch()
+}
+
+// prefetchNext prefetches for a walk through entries, of which these are still to come.
+func prefetchNext(entries []*entry) {
+	const entriesAhead, numbersAhead = 16, 8
+	if len(entries) > entriesAhead {
+		prefetch.Value(entries[entriesAhead])
+		prefetch.String(entries[numbersAhead].key)
+		entries[numbersAhead].learner.Prefetch()
 	}
-	c.prefetched += sum
 }

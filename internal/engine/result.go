@@ -21,6 +21,8 @@ type Record struct {
 
 	// cell is where Missing found the key. It is only ever taken as a guess.
 	cell uint64
+	// ahead is a record that comes a little later in the batch, if there is one.
+	ahead *Record
 }
 
 // Kind says what became of a record.

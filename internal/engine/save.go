@@ -47,11 +47,8 @@ func (e *Engine) LoadAll(keys []string, states [][]byte) error {
 func (e *Engine) Dirty() iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
 		e.states = slices.Grow(e.states[:0], e.cache.dirtyBytes)
-		const ahead = 128
 		for i, k := range e.cache.dirty {
-			if rest := e.cache.dirty[i:]; i%ahead == 0 {
-				e.cache.prefetch(rest[:min(len(rest), ahead)])
-			}
+			prefetchNext(e.cache.dirty[i:])
 			e.cache.putPages(k)
 			var state []byte
 			if k.live() {

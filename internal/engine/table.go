@@ -6,7 +6,7 @@ import (
 )
 
 // table finds entries by key, by linear probing. It stands in for a Go map
-// because it lets a batch's lookups be taken apart into stages: see warm.go.
+// because it lets a batch's lookups be taken apart into stages: see prefetch.go.
 type table struct {
 	seed  maphash.Seed
 	cells []cell // a power of two of them, at most three quarters in use

@@ -1,0 +1,20 @@
+// Package prefetch asks the processor to bring memory into its cache while other
+// work goes on. It is only a hint, and changes no result.
+package prefetch
+
+import "unsafe"
+
+// maxBytes is about as much as a processor can have on its way. Past that, it sees
+// for itself that memory is being read in order.
+const maxBytes = 4096
+
+// Value prefetches what p points to.
+func Value[T any](p *T) { lines(unsafe.Pointer(p), unsafe.Sizeof(*p)) }
+
+// Slice prefetches the start of s.
+func Slice[T any](s []T) {
+	lines(unsafe.Pointer(unsafe.SliceData(s)), min(uintptr(len(s))*unsafe.Sizeof(s[0]), maxBytes))
+}
+
+// String prefetches the start of s.
+func String(s string) { lines(unsafe.Pointer(unsafe.StringData(s)), 1) }
