@@ -44,7 +44,7 @@ func (h *homes) admit(ctx context.Context, records []engine.Record, keys []strin
 	var homeOf map[string]int
 	err := h.p.withRedis(ctx, func() (err error) {
 		if homeless, err = h.loadHomeless(ctx, keys); err == nil {
-			homeOf, err = h.find(ctx, records, keys, homeless)
+			homeOf, err = h.assignOrLookUp(ctx, records, keys, homeless)
 		}
 		return err
 	})
@@ -65,9 +65,9 @@ func (h *homes) admit(ctx context.Context, records []engine.Record, keys []strin
 	return h.saver.adopt(ctx, adopted)
 }
 
-// find returns the keys' homes. It first asks to be the home of those that are
+// assignOrLookUp returns the keys' homes. It first asks to be the home of those that are
 // homeless or that the records would create. A bad event gives its key no home.
-func (h *homes) find(ctx context.Context, records []engine.Record, keys []string, homeless map[string][]byte) (map[string]int, error) {
+func (h *homes) assignOrLookUp(ctx context.Context, records []engine.Record, keys []string, homeless map[string][]byte) (map[string]int, error) {
 	wanted := h.engine.Newcomers(records)
 	for key := range homeless {
 		wanted = append(wanted, key)

@@ -54,7 +54,7 @@ func (p *partition) takeOver(ctx context.Context) (t takeover, err error) {
 		return t, err
 	}
 	t.checkpoint, t.replay = plan.Checkpoint, plan.Replay
-	if err := p.carryOut(ctx, plan, t.claim); err != nil {
+	if err := p.applyPlan(ctx, plan, t.claim); err != nil {
 		return t, err
 	}
 	t.engine, p.keptEngine = p.keptEngine, nil
@@ -109,7 +109,7 @@ func (p *partition) readKafka(ctx context.Context, f *recovery.Facts) (err error
 	return err
 }
 
-func (p *partition) carryOut(ctx context.Context, plan *recovery.Plan, claim *store.Claim) error {
+func (p *partition) applyPlan(ctx context.Context, plan *recovery.Plan, claim *store.Claim) error {
 	c := plan.Checkpoint
 	p.gauges.offset.Store(c.Offset)
 	if c.Rebuilding {

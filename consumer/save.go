@@ -45,7 +45,7 @@ type saver struct {
 
 func (s *saver) upToDate() bool { return s.checkpoint.Offset == s.savedOffset }
 
-func (s *saver) resting() bool { return time.Now().Before(s.restUntil) }
+func (s *saver) tooSoonToSave() bool { return time.Now().Before(s.restUntil) }
 
 // save writes the changed keys and the offset in one step. It first waits until
 // Kafka has every record made so far, because no later owner will publish

@@ -98,7 +98,7 @@ func (s *session) catchUp(ctx context.Context) error {
 		}
 	}()
 	for {
-		if done, err := s.replay.Reach(s.checkpoint.Offset, s.publisher.heldBytes); done || err != nil {
+		if done, err := s.replay.AdvanceTo(s.checkpoint.Offset, s.publisher.heldBytes); done || err != nil {
 			return err
 		}
 		fetched, err := s.fetcher.fetch(ctx, s.checkpoint.Offset)
@@ -182,7 +182,7 @@ func (s *session) tick(ctx context.Context, ticks int) error {
 			return nil
 		}
 		return s.p.withRedis(ctx, func() error { return s.claim.Check(ctx) })
-	case s.saver.resting():
+	case s.saver.tooSoonToSave():
 		return s.publisher.flush(ctx)
 	default:
 		return s.saver.save(ctx)
@@ -217,11 +217,11 @@ func (s *session) consume(ctx context.Context, fetched *kafkaio.Fetched) error {
 		}
 		for i := range records {
 			if !s.live {
-				if done, err := s.replay.Reach(records[i].Offset, s.publisher.heldBytes); done || err != nil {
+				if done, err := s.replay.AdvanceTo(records[i].Offset, s.publisher.heldBytes); done || err != nil {
 					return err
 				}
 			}
-			if err := s.answer(ctx, &rest[i], s.engine.Apply(&records[i])); err != nil {
+			if err := s.takeResult(ctx, &rest[i], s.engine.Apply(&records[i])); err != nil {
 				return err
 			}
 			s.checkpoint.Offset = records[i].Offset + 1
@@ -238,8 +238,8 @@ func (s *session) consume(ctx context.Context, fetched *kafkaio.Fetched) error {
 	return nil
 }
 
-// answer counts the result of an event, and gives its record to the publisher.
-func (s *session) answer(ctx context.Context, input *kafkaio.Record, result *engine.Result) error {
+// takeResult counts the result of an event, and gives its record to the publisher.
+func (s *session) takeResult(ctx context.Context, input *kafkaio.Record, result *engine.Result) error {
 	switch result.Kind {
 	case engine.Skipped:
 		return nil

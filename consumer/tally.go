@@ -75,9 +75,10 @@ func (t *tally) takeStats() {
 
 // summarize readies the summary for a save, and ranks the changed keys by
 // regret. On a polytope each key's regret takes a linear program, so it looks at
-// only as many as a few milliseconds allow.
+// only as many as a few milliseconds allow. The first keys get longer, so that a
+// short pause of the process does not leave a small stream unranked.
 func (t *tally) summarize(now time.Time) {
-	const budget, sampled = 2 * time.Millisecond, 32
+	const budget, sampledBudget, sampled = 2 * time.Millisecond, 50 * time.Millisecond, 32
 	t.takeStats()
 	t.summary.SavedAt, t.summary.InputEnd = now, t.p.gauges.inputEnd.Load()
 	t.summary.MostRegret = slices.DeleteFunc(t.summary.MostRegret, func(r engine.Regret) bool { return t.engine.Changed(r.Key) })
@@ -88,7 +89,7 @@ func (t *tally) summarize(now time.Time) {
 		if seen <= sampled && regret.Bound > 0 {
 			t.p.stream.metrics.regretRatio.Observe(regret.Regret / regret.Bound)
 		}
-		if (seen <= sampled || seen%sampled == 0) && time.Since(now) > budget {
+		if seen < sampled && time.Since(now) > sampledBudget || seen%sampled == 0 && time.Since(now) > budget {
 			break
 		}
 	}

@@ -112,7 +112,7 @@ func TestAReplayMayDifferFromAnotherBuild(t *testing.T) {
 	s.saved.Build, s.Tails[stream.Points] = "another", tail(10, 10)
 	plan := s.plan()
 	plan.Replay.Cursors[stream.Points].Add(10, 0)
-	done, err := plan.Replay.Reach(11, 0)
+	done, err := plan.Replay.AdvanceTo(11, 0)
 	want := checkpoint.Output{Topic: "s.points (first)", End: 10, Checksum: 1234}
 	if got := plan.Checkpoint.Outputs[stream.Points]; !done || err != nil || got != want || !slices.Equal(plan.Replay.Waived, []string{"s.points"}) {
 		t.Errorf("got %t, %v, at %+v, with %v waived", done, err, got, plan.Replay.Waived)

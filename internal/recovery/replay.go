@@ -74,10 +74,10 @@ type Replay struct {
 	rebuilding, sameBuild bool
 }
 
-// Reach tells the replay that all input below offset has been applied, and that
+// AdvanceTo tells the replay that all input below offset has been applied, and that
 // heldBytes of new records wait for its end. It reports whether every published
 // record has now been made again, or returns a [Stop].
-func (r *Replay) Reach(offset int64, heldBytes int) (done bool, err error) {
+func (r *Replay) AdvanceTo(offset int64, heldBytes int) (done bool, err error) {
 	done = true
 	for i := range r.Cursors {
 		c := &r.Cursors[i]

@@ -40,7 +40,7 @@ func inReplay(events int64, heldBytes int, change func(*scene)) func(*scene) err
 		for offset := range events {
 			replay.Cursors[stream.Points].Add(10+offset, 0)
 		}
-		_, err := replay.Reach(10+events, heldBytes)
+		_, err := replay.AdvanceTo(10+events, heldBytes)
 		return err
 	}
 }
