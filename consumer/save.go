@@ -18,10 +18,11 @@ const (
 	// After a slow save, the next waits restFactor times as long as it took, up to longestRest.
 	restFactor  = 10
 	longestRest = 10 * time.Second
-	// A save comes early at earlySaveBytes, unless that is over largeEventBytes
-	// for each event, and at maxSaveBytes in any case.
+	// A save comes early once earlySaveBytes have changed, which keeps it short. That is
+	// not worth it for large keys, where it would write over largeEventBytes for each
+	// event, so those wait until maxSaveBytes have changed.
 	earlySaveBytes  = 8 << 20
-	largeEventBytes = 4 << 10
+	largeEventBytes = 1 << 10
 	maxSaveBytes    = 64 << 20
 )
 

@@ -112,7 +112,12 @@ func (l *Learner) SizeBytes() int {
 
 // Prefetch asks the processor to bring the learner's numbers into its cache. A caller
 // with events for many learners can do so an event or two ahead of each step.
-func (l *Learner) Prefetch() { prefetch.Slice(l.numbers) }
+func (l *Learner) Prefetch() {
+	prefetch.Slice(l.numbers)
+	if l.totals != nil {
+		prefetch.Value(l.totals)
+	}
+}
 
 // view points w.state and w.sum at the whole key, with no copy.
 func (l *Learner) view(w *Scratch) *rule.State {
