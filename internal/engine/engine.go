@@ -136,7 +136,7 @@ func (e *Engine) setKey(key string) error {
 		return reject(ReasonMissingKey, `the event has no key: give the record one, or put "key" in its value`)
 	}
 	e.result.Output.Key = key
-	if e.config().model.Join() == nil {
+	if !e.config().joined {
 		return nil
 	}
 	return e.readJoinFields()
@@ -154,7 +154,7 @@ func (e *Engine) finish(err error) *Result {
 }
 
 func (e *Engine) apply(cell uint64) error {
-	if e.config().model.Shared() || e.common.shared.common != nil {
+	if e.config().shared || e.common.shared.common != nil {
 		e.readyShared()
 	}
 	k := e.cache.find(e.result.Output.Key, cell)
@@ -261,7 +261,7 @@ type newcomer struct {
 func (e *Engine) newKey() (newcomer, error) {
 	l := e.config().model.NewKey(e.result.Output.Key)
 	p, err := e.propose(l)
-	if err == nil && e.config().model.Shared() { // The key can be dropped later, but not what it has taught.
+	if err == nil && e.config().shared { // The key can be dropped later, but not what it has taught.
 		err = e.checkOutputFits(p, l)
 	}
 	if err != nil {

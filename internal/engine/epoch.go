@@ -69,6 +69,8 @@ type model struct {
 type epoch struct {
 	Epoch
 	model *model
+	// These repeat what the model says, since every event asks.
+	joined, shared bool
 }
 
 // history is the epochs of an engine, with every model that it has met.
@@ -105,7 +107,7 @@ func (h *history) extend(next Epoch) error {
 	if n := len(h.epochs); n > 0 && next.From < h.epochs[n-1].From {
 		return fmt.Errorf("an epoch from offset %d cannot follow one from offset %d", next.From, h.epochs[n-1].From)
 	}
-	h.epochs = append(h.epochs, epoch{next, m})
+	h.epochs = append(h.epochs, epoch{next, m, m.Join() != nil, m.Shared()})
 	return nil
 }
 

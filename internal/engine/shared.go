@@ -49,7 +49,7 @@ func (e *Engine) proposal(l *learner.Learner) *learner.Proposal {
 }
 
 func (e *Engine) lean(p *learner.Proposal) {
-	if e.config().model.Shared() {
+	if e.config().shared {
 		p.LeanOn(e.common.shared.common)
 	}
 }

@@ -133,13 +133,17 @@ type Upgrader interface {
 	Upgrade(to, from *State, version int, w *Scratch)
 }
 
-// Layout, State, Feedback and Scratch are the arguments of a rule's methods.
 type (
-	Layout   = step.Layout
-	State    = step.State
+	// Layout is the size of a rule's state.
+	Layout = step.Layout
+	// State is one key as its rule sees it.
+	State = step.State
+	// Feedback is one checked event.
 	Feedback = step.Feedback
-	Scratch  = step.Scratch
-	Pool     = step.Pool
+	// Scratch is working space for one goroutine.
+	Scratch = step.Scratch
+	// Pool is what the keys of a shared model learn together.
+	Pool = step.Pool
 )
 
 // Problem is what a rule is built to serve.

@@ -16,10 +16,10 @@ func (w *world) sendWords(key string, from, to int) {
 	w.send(record(0, key, `{"label":1,"features":{`+words.String()[1:]+`}}`))
 }
 
-// storedParts returns the fields of partition 0 that hold parts of a key.
-func (w *world) storedParts(key string) (fields []string) {
+// storedParts returns the fields of partition 0 that hold parts of the key "big".
+func (w *world) storedParts() (fields []string) {
 	for field := range w.dumpRedis()[w.hash(0)] {
-		if strings.HasPrefix(field, "p:") && strings.HasSuffix(field, ":"+key) {
+		if strings.HasPrefix(field, "p:") && strings.HasSuffix(field, ":big") {
 			fields = append(fields, field)
 		}
 	}
@@ -36,7 +36,7 @@ func TestAKeyInPartsPassesThroughTheAPIAndTheStateCommands(t *testing.T) {
 	if status, body := in.get(path + "/keys"); status != http.StatusOK || strings.Count(body, `"key"`) != 1 || !strings.Contains(body, "word2999") {
 		t.Errorf("the list of keys gives %d: %.200s", status, body)
 	}
-	if keys, parts := in.metric("ogd_keys", ""), len(w.storedParts("big")); keys != 1 || parts < 3000/8 {
+	if keys, parts := in.metric("ogd_keys", ""), len(w.storedParts()); keys != 1 || parts < 3000/8 {
 		t.Errorf("there are %v keys and %d parts", keys, parts)
 	}
 	in.stop()
@@ -47,21 +47,21 @@ func TestAKeyInPartsPassesThroughTheAPIAndTheStateCommands(t *testing.T) {
 	w.must(w.importBackup(backup))
 	w.run()
 	w.ogd(0, "state", "rehome")
-	if left := w.storedParts("big"); len(left) > 0 {
+	if left := w.storedParts(); len(left) > 0 {
 		t.Errorf("a rehome left %d parts", len(left))
 	}
 	w.sendWords("big", 5, 25)
 	w.run()
 	w.wantTrace(w.published(), w.expected(w.read(w.input())))
 
-	w.must(w.redis.Client.HDel(t.Context(), w.hash(0), w.storedParts("big")[0]).Err())
+	w.must(w.redis.Client.HDel(t.Context(), w.hash(0), w.storedParts()[0]).Err())
 	w.sendWords("big", 0, 1)
 	w.loseSnapshots()
 	w.start()
 	w.wantStopped(0, `key "big" is corrupt`, "is missing")
 	w.resume()
 	w.caughtUp()
-	if left := w.storedParts("big"); len(left) > 0 {
+	if left := w.storedParts(); len(left) > 0 {
 		t.Errorf("a resume left %d parts", len(left))
 	}
 }
