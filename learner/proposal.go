@@ -32,8 +32,9 @@ type Proposal struct {
 func (l *Learner) Propose(w *Scratch) *Proposal {
 	w = w.orNew()
 	p := &w.proposal
-	p.key, p.next, p.w, p.Result, p.stepped, p.asked = l, *l, w, Result{}, false, false
-	p.common, p.taught = nil, nil
+	p.next = *l
+	p.Result = Result{}
+	p.key, p.w, p.stepped, p.asked, p.common, p.taught = l, w, false, false, nil, nil
 	return p
 }
 

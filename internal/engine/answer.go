@@ -18,6 +18,10 @@ func (e *Engine) answer(after *learner.Learner, step *learner.Result, before *le
 	if e.Quiet && config.MaxOutputBytes == 0 {
 		return nil
 	}
+	if e.ahead != nil { // Encoding is all arithmetic, so the memory can be busy with this meanwhile.
+		e.cache.prefetchRecord(e.ahead)
+		e.ahead = nil
+	}
 	e.value = config.Format.AppendOutput(e.value[:0], out)
 	if size := len(out.Key) + len(e.value); config.MaxOutputBytes > 0 && size > config.MaxOutputBytes {
 		return reject(ReasonOutputTooLarge,

@@ -29,6 +29,7 @@ type Engine struct {
 	epoch       int32
 	timestampMs int64 // its source record's, if it was forwarded
 	origin      origin.Origin
+	ahead       *Record // one that comes a little later, or nil
 	result      Result
 	joining     joining
 	seed        uint64 // of a decision's draw
@@ -64,9 +65,7 @@ func New(epochs []Epoch) (*Engine, error) {
 
 // Apply acts on one record. A key that is not in memory is new.
 func (e *Engine) Apply(r *Record) *Result {
-	if r.ahead != nil {
-		e.cache.prefetchRecord(r.ahead)
-	}
+	e.ahead = r.ahead
 	if r.Forwarded != nil {
 		return e.applyForwarded(r)
 	}
@@ -101,7 +100,8 @@ func (e *Engine) config() *epoch { return &e.history.epochs[e.epoch] }
 
 func (e *Engine) begin(ev *event.Event, offset int64) {
 	e.epoch, e.timestampMs = e.history.at(offset), 0
-	e.result, e.joining.on = Result{Event: ev}, false
+	e.result = Result{}
+	e.result.Event, e.joining.on = ev, false
 	e.result.Output.Offset, e.seed = offset, uint64(offset)
 }
 

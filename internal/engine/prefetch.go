@@ -12,7 +12,7 @@ const (
 	// prefetchAboveBytes is the size below which the keys stay in the processor anyway.
 	prefetchAboveBytes = 256 << 10
 	// prefetchAhead is how many events later that one comes.
-	prefetchAhead = 2
+	prefetchAhead = 1
 )
 
 // prefetchKeys prefetches the entries and names of the keys that have these hashes.
