@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ogd/ogd/event"
+	"github.com/ogd/ogd/learner"
 )
 
 // Query returns, as JSON, the output that a get, predict or decide event would have
@@ -23,8 +24,10 @@ func (r *Reader) Query(ev *event.Event, state []byte, offset int64, seed uint64)
 	if ev.Key == "" {
 		return nil, reject(ReasonMissingKey, `the query has no "key"`)
 	}
-	l := e.config().model.NewKey(ev.Key)
-	if state != nil {
+	var l *learner.Learner
+	if state == nil {
+		l = e.config().model.NewKey(ev.Key)
+	} else {
 		k, err := r.restoreAt(ev.Key, state, offset)
 		if err != nil {
 			return nil, err
